@@ -1,0 +1,5 @@
+import sys
+
+from sightword.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The `sightword` command: a thin layer over the Python API, with a module for each subcommand."""

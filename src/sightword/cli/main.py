@@ -1,0 +1,33 @@
+"""Parse the call, run a subcommand, and turn failures into messages and an exit status."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from sightword.cli import describe, evaluate, train
+from sightword.errors import SightwordError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0 if all went well, 1 if something failed, 2 for a wrong call."""
+    parser = argparse.ArgumentParser(
+        prog="sightword", description="Name what is in a picture, on your own computer."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (describe, evaluate, train):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run, parser=command)
+    call = parser.parse_args(arguments)
+    try:
+        return int(call.run(call))
+    except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (SightwordError, OSError) as error:
+        print(f"sightword: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

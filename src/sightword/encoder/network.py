@@ -1,0 +1,86 @@
+"""SigLIP 2's two towers in PyTorch, under the names that `encoder.convert` gives their weights."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sightword.encoder.convert import DEPTH, HEADS, TEXT_LENGTH, WIDTH
+from sightword.encoder.windows import GRID, PATCH_SIZE, window_mask
+from sightword.layers import Linear, attend, split
+
+
+class FeedForward(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
+        self.fc1 = Linear(WIDTH, 4 * WIDTH, per_token=False)
+        self.fc2 = Linear(4 * WIDTH, WIDTH)  # a few tokens bring huge activations here
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.fc2(functional.gelu(self.fc1(self.norm(x)), approximate="tanh"))
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
+        self.qkv = Linear(WIDTH, 3 * WIDTH, per_token=False)
+        self.out = Linear(WIDTH, WIDTH, per_token=False)
+        self.mlp = FeedForward()
+
+    def forward(self, x: Tensor) -> Tensor:
+        query, key, value = split(self.qkv(self.norm(x)), 3)
+        return self.mlp(x + self.out(attend(query, key, value, HEADS, None)))
+
+
+class RegionPool(nn.Module):
+    """The encoder's own attention pooling, run once for each window of patches."""
+
+    mask: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.query = nn.Parameter(torch.zeros(WIDTH))
+        self.kv = Linear(WIDTH, 2 * WIDTH)
+        self.out = Linear(WIDTH, WIDTH)
+        self.mlp = FeedForward()
+        self.register_buffer("mask", torch.from_numpy(window_mask())[None], persistent=False)
+
+    def forward(self, patches: Tensor) -> Tensor:
+        key, value = split(self.kv(patches), 2)
+        query = self.query.expand(len(patches), self.mask.shape[1], -1)
+        return self.mlp(self.out(attend(query, key, value, HEADS, self.mask)))
+
+
+class VisionTower(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.patch = nn.Parameter(torch.zeros(PATCH_SIZE * PATCH_SIZE * 3, WIDTH))
+        self.positions = nn.Parameter(torch.zeros(GRID * GRID, WIDTH))
+        self.blocks = nn.Sequential(*(Block() for _ in range(DEPTH)))
+        self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
+        self.pool = RegionPool()
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """uint8 [batch, 224, 224, 3] to unit vectors [batch, regions, width]."""
+        grid = pixels.reshape(-1, GRID, PATCH_SIZE, GRID, PATCH_SIZE * 3).transpose(2, 3)
+        patches = grid.reshape(len(pixels), GRID * GRID, -1).float() / 127.5 - 1
+        x = self.norm(self.blocks(patches @ self.patch + self.positions))
+        return functional.normalize(self.pool(x), dim=-1)
+
+
+class TextTower(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.positions = nn.Parameter(torch.zeros(TEXT_LENGTH, WIDTH))
+        self.blocks = nn.Sequential(*(Block() for _ in range(DEPTH)))
+        self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
+        self.head = Linear(WIDTH, WIDTH)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """Token embeddings [batch, 64, width] to unit vectors [batch, width].
+
+        The caller looks the tokens up, so that their 256,000-row table can stay on disk.
+        """
+        x = self.norm(self.blocks(tokens + self.positions)[:, -1])
+        return functional.normalize(self.head(x), dim=-1)

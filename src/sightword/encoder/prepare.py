@@ -1,0 +1,56 @@
+"""Fetch a tower once, turn it into int8 and keep it in the cache."""
+
+from pathlib import Path
+
+from filelock import FileLock
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from sightword.encoder import convert, hub
+from sightword.errors import ModelError
+from sightword.runtime.cache import atomic, cache_folder
+from sightword.runtime.int8 import Weights, quantise
+
+SHIPPED = Path(__file__).parent.parent / "weights" / "encoder"
+
+# Checkpoints record this, and cached files are kept under it. The last number counts changes
+# to preprocessing, calibration, quantisation or the windows: all that heads are trained on.
+IDENTITY = f"siglip2-base-patch16-224-{hub.REVISION[:8]}-int8-1"
+
+
+def prepared(tower: str) -> Weights:
+    path = cache_folder() / IDENTITY / f"{tower}.safetensors"
+    try:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock")):
+                if not path.exists():  # unless another process made it while we waited
+                    _prepare(tower, path)
+        return load_file(path)
+    except SafetensorError as error:
+        raise ModelError(f"the cached encoder is damaged: delete {path} and run again") from error
+    except OSError as error:
+        raise ModelError(
+            f"cannot keep the encoder in {path.parent} ({error}). "
+            "Set SIGHTWORD_CACHE to a folder that is writable and has 500 MB free."
+        ) from error
+
+
+def float_weights(tower: str, tensors: Weights) -> Weights:
+    return (convert.vision_weights if tower == "vision" else convert.text_weights)(tensors)
+
+
+def _prepare(tower: str, path: Path) -> None:
+    download = path.with_suffix(".download")
+    weights = _int8_weights(tower, hub.read_tower(tower, download))
+    with atomic(path) as draft:
+        save_file(weights, draft)
+    download.unlink()
+
+
+def _int8_weights(tower: str, tensors: Weights) -> Weights:
+    calibration = load_file(SHIPPED / f"{tower}-calibration.safetensors")
+    weights = convert.smooth(float_weights(tower, tensors), calibration)
+    if tower == "text":
+        weights["tokens.table"] = tensors["embeddings.token_embedding.weight"]
+    return quantise(weights)

@@ -1,0 +1,33 @@
+"""Labels to vectors in the regions' space, on ONNX Runtime."""
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from sightword.encoder import hub
+from sightword.encoder.convert import TEXT_LENGTH
+from sightword.encoder.prepare import SHIPPED, prepared
+from sightword.runtime.graph import Graph
+
+TEMPLATE = "a photo of a {}."
+
+
+def label_tokenizer() -> Tokenizer:
+    with hub.open_file("tokenizer.json") as file:
+        tokenizer = Tokenizer.from_buffer(file.read())
+    # The tower reads its last position and was trained with padding: less of it ruins the vector.
+    tokenizer.enable_padding(length=TEXT_LENGTH)
+    tokenizer.enable_truncation(TEXT_LENGTH)
+    return tokenizer
+
+
+class TextEncoder:
+    def __init__(self) -> None:
+        weights = prepared("text")
+        self._table, self._scale = weights.pop("tokens.table"), weights.pop("tokens.scale")
+        self._graph = Graph(SHIPPED / "text.onnx", weights)
+        self._tokenizer = label_tokenizer()
+
+    def __call__(self, label: str) -> np.ndarray:
+        """A unit vector [width]."""
+        ids = self._tokenizer.encode(TEMPLATE.format(label.lower())).ids
+        return self._graph((self._table[ids] * self._scale[ids, None])[None])[0][0]

@@ -1,0 +1,17 @@
+"""Failures that the user can act on. Each message names the cause."""
+
+
+class SightwordError(Exception):
+    """The base of every error that Sightword raises on purpose."""
+
+
+class ImageError(SightwordError):
+    """An input is missing, damaged or not a picture."""
+
+
+class ModelError(SightwordError):
+    """Weights cannot be fetched, or do not fit together."""
+
+
+class DataError(SightwordError):
+    """A training or evaluation file is missing or malformed."""

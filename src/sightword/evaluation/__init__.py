@@ -1,0 +1,1 @@
+"""Measures of tags and captions. Describing a photo never imports this."""

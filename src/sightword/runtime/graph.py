@@ -1,0 +1,34 @@
+"""An exported network on ONNX Runtime. Graphs hold no weights, so several can share one file."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from sightword.errors import ModelError
+from sightword.runtime.int8 import Weights
+
+onnxruntime.disable_telemetry_events()
+
+
+class Graph:
+    """Called like the PyTorch method that it was exported from, with arrays. Thread-safe."""
+
+    def __init__(self, path: Path, weights: Weights, threads: int = 1) -> None:
+        # ONNX Runtime borrows these buffers, so they must live as long as the session.
+        self._weights = [onnxruntime.OrtValue.ortvalue_from_numpy(w) for w in weights.values()]
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4  # failures arrive as exceptions
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            options.add_external_initializers(list(weights), self._weights)
+            self._session = onnxruntime.InferenceSession(
+                path.read_bytes(), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise ModelError(f"cannot load {path} with its weights: {error}") from error
+        self._inputs = [node.name for node in self._session.get_inputs()]
+
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        return list(self._session.run(None, dict(zip(self._inputs, inputs, strict=True))))

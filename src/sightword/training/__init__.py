@@ -1,0 +1,1 @@
+"""The recipe for everything that Sightword ships. Needs the `train` extra."""

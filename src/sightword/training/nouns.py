@@ -1,0 +1,64 @@
+"""Captions to labels. NXTP's rule (A.5), but kept to the vocabulary, and with compounds whole."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from textblob.en import lexicon
+
+from sightword.training.candidates import plain_name
+from sightword.training.data import Photo
+from sightword.vocabulary.entries import Entry
+
+# What can stand before a noun: "a bear" and "the big sink" hold nouns, whatever else they can be.
+_MODIFIERS = {"DT", "JJ", "CD", "PRP$", "IN"}
+
+
+class Mention(NamedTuple):
+    label: str
+    start: int
+    end: int
+    plural: bool
+
+
+def caption_words(caption: str) -> list[str]:
+    return re.findall(r"[a-z]+(?:-[a-z]+)*|'s\b|,|\d+", caption.lower())
+
+
+class NounFinder:
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._forms = {entry.plural: (entry.label, True) for entry in reversed(entries)}
+        self._forms |= {entry.label: (entry.label, False) for entry in entries}
+
+    def __call__(self, words: Sequence[str]) -> Iterator[Mention]:
+        parts = [lexicon.get(word, "NN") for word in words]
+        start = 0
+        while start < len(words):
+            ends = range(min(start + 3, len(words)), start, -1)
+            end = next((end for end in ends if " ".join(words[start:end]) in self._forms), None)
+            if end and (end > start + 1 or _is_noun(parts, start)):
+                label, plural = self._forms[" ".join(words[start:end])]
+                yield Mention(label, start, end, plural)
+            start = end or start + 1
+
+
+def caption_labels(photo: Photo, finder: NounFinder) -> list[str]:
+    return sorted({x.label for caption in photo.captions for x in finder(caption_words(caption))})
+
+
+def known_labels(photo: Photo, finder: NounFinder) -> set[str]:
+    """What its captions name or its tags list."""
+    tags = {x.label for tag in photo.tags for x in finder(["a", *plain_name(tag).split()])}
+    return tags.union(caption_labels(photo, finder))
+
+
+def _is_noun(parts: list[str], i: int) -> bool:
+    """The lexicon gives each word's commonest part of speech, and its neighbours overrule that."""
+    before, after = (["."] + parts)[i], (parts + ["."])[i + 1]
+    if parts[i].startswith("NN"):
+        return not (
+            parts[i] == "NNS" and before == "NN" and after in ("DT", "PRP$")
+        )  # "man rides a"
+    if parts[i] == "JJ":  # "an orange on a plate", but "an orange cat" and "orange and white"
+        return before in _MODIFIERS and not after.startswith(("NN", "JJ", "CC", "VB"))
+    return before in _MODIFIERS or (parts[i] in ("VB", "VBP") and before in ("NN", "CC", ","))

@@ -1,0 +1,1 @@
+"""VIVO, "Visual Vocabulary Pre-Training for Novel Object Captioning" (Hu and others, 2021)."""

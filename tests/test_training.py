@@ -4,7 +4,10 @@ import torch
 
 from sightword import Tag
 from sightword.training import loop
+from sightword.training.balance import balance
+from sightword.training.data import Photo, Text
 from sightword.training.examples import Example, Swapper, phrases
+from sightword.training.imagine import Imaginer
 from sightword.training.mixture import fit_logistic
 from sightword.training.nouns import NounFinder, caption_words
 from sightword.training.store import SHARD, VectorStore
@@ -14,7 +17,7 @@ from sightword.vocabulary.vocabulary import Vocabulary
 THINGS = ["sink", "orange", "ride", "room", "living room", "horse", "zebra"]
 ENTRIES = [Entry(x, x + "s", "thing", x, "") for x in THINGS]
 ENTRIES += [Entry("man", "men", "person", "man", "")]
-VOCABULARY = Vocabulary(ENTRIES, np.eye(len(ENTRIES)), np.zeros(len(ENTRIES)), 1.0)
+VOCABULARY = Vocabulary(ENTRIES, np.eye(len(ENTRIES)), np.zeros((len(ENTRIES), 0)), np.ones(1))
 
 
 @pytest.fixture(autouse=True)
@@ -43,10 +46,12 @@ def test_a_stopped_run_resumes_exactly(tmp_path):
     assert torch.equal(resumed, run("whole")[0])
 
 
-def test_every_example_comes_once_an_epoch():
+def test_examples_come_as_often_as_their_weights_say():
     sizes = np.random.default_rng(0).integers(1, 50, 300).tolist()
-    batches = loop.similar_batches(sizes, 200, epochs=2)
-    assert sorted(i for batch in batches for i in batch) == sorted([*range(300)] * 2)
+    batches = loop.similar_batches(sizes, [0.5, 1.5] * 150, 200, epochs=2)
+    assert sorted(i for batch in batches for i in batch) == sorted(
+        [*range(300), *range(1, 300, 2), *range(1, 300, 2)]
+    )
 
 
 def test_the_store_computes_only_what_it_lacks():
@@ -104,3 +109,25 @@ def test_the_mixture_recovers_known_chances():
     chance = 1 / (1 + np.exp(7 - evidence[:, 0] - (evidence[:, 1] - 7) / 25))
     mixture = fit_logistic(evidence, random.random(8000) < chance)
     assert np.abs(mixture(evidence) - chance).mean() < 0.03
+
+
+def test_imagined_regions_follow_the_words_in_new_combinations():
+    random = np.random.default_rng(0)
+    words = [{"cat"}, {"dog"}, {"sofa"}] * 200
+    regions = np.tile(np.eye(3), (200, 1))[:, None] + 0.01 * random.normal(size=(600, 1, 3))
+    imagine = Imaginer([*words, {"cat", "sofa"}], regions.astype(np.float32))
+    np.testing.assert_allclose(imagine(1, random), regions[1], rtol=1e-6)
+    cat, dog, sofa = imagine(600, random)[0]
+    assert min(cat, sofa) > 0.4 > 0.1 > dog
+    assert not np.array_equal(imagine(600, random), imagine(600, random))
+
+
+def test_balancing_favours_scarce_tags_and_lends_captions_that_fit():
+    texts = [Text(["a zebra in a room", "a zebra by a sink"], ["zebra"]), Text(["a man"], ["man"])]
+    photos = [Photo(str(i), b"", ("a man",), ("man",)) for i in range(9)]
+    photos.append(Photo("9", b"", (), ("zebra",)))
+    store = {"9": np.array([[1.0, 0, 0, 0, 0, 0, 1, 0]])}  # looks like a sink and a zebra
+    *men, zebra = balance(photos, texts, store, VOCABULARY)
+    assert zebra.captions[0] == "a zebra by a sink"
+    assert zebra.weight > 1 > men[0].weight
+    assert men[0].captions == ("a man",)

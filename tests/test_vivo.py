@@ -94,7 +94,9 @@ def test_it_learns_to_copy_a_word_that_no_caption_held(tmp_path, monkeypatch):
     fit(network, range(150), lambda *_: caption_loss(network, PIECES, examples), 0.005, tmp_path)
     sample = torch.tensor(region_features(regions))[None]
     save_captioner(network, shape, sample, PIECES.names, tmp_path / "captioner")
-    vocabulary = Vocabulary([Entry("dog", "dogs", "animal", "dog", "")], None, None, 1.0)
+    vocabulary = Vocabulary(
+        [Entry("dog", "dogs", "animal", "dog", "")], None, np.zeros((1, 0)), np.ones(1)
+    )
     captioner = Captioner.load(tmp_path / "captioner", vocabulary)
     assert captioner(regions, [Tag("oboe", 0.9)]) == "An oboe on a table."
     assert captioner(regions, [Tag("accordion", 0.9)]) == "An accordion on a table."

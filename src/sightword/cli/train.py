@@ -10,12 +10,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", type=Path, metavar="DATA", help="the folder with train/, text/ and vocab/")
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="for the model")
-    add("--more", type=Path, metavar="FOLDER", help="the photos that coco-more.parquet lists")
 
 
 def run(call: argparse.Namespace) -> int:
     with needs("train", "training"):
         from sightword.training.recipe import train
 
-    train(call.data, call.more, call.output)
+    train(call.data, call.output)
     return 0

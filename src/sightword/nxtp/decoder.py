@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sightword.checkpoint import load_checkpoint
+from sightword.encoder.windows import COARSE
 from sightword.search.one_shot import one_shot
 from sightword.search.step import CachedStep, Method
 
@@ -33,7 +34,7 @@ class Decoder:
 
     def __call__(self, regions: np.ndarray) -> dict[str, float]:
         """Labels with their probabilities. These share one softmax, so they add up to 1 at most."""
-        first, past = self._prefix(regions[None], self._prompt)
+        first, past = self._prefix(regions[None, :COARSE], self._prompt)
         step = CachedStep(self._step, past, position=past.shape[2])
         opening = np.where(self._opens, first[0], -np.inf)
         labels: dict[str, float] = defaultdict(float)

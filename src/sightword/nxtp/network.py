@@ -90,7 +90,7 @@ class Network(nn.Module):
             if block is self.blocks[-1]:
                 # Only the last position is read from here on. Unlike in the paper it is also
                 # handed the whole image, since a shallow decoder's attention is a narrow path.
-                x = x[:, -1:] + self.glance(image[:, :1])
+                x = x[:, -1:] + self.glance(image[:, :1] + image.mean(dim=1, keepdim=True))
                 positions, mask = positions[:, -1:], mask[:, -1:]
             x = block(x, positions, cache[-1], mask)
         return self._predict(x)[:, 0], torch.stack(cache, dim=1)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from sightword.search.step import best_indices
-from sightword.vocabulary.vocabulary import Vocabulary
+from sightword.vocabulary.vocabulary import Vocabulary, softmax
 
 FROM_VOCABULARY = 24
 FLOOR = 1e-4  # added to the decoder's probabilities, which end where its branches do
@@ -17,7 +17,7 @@ def candidates(
 ) -> tuple[list[str], np.ndarray]:
     """Labels, and their evidence [labels, kinds of evidence].
 
-    No column says which label it is about, so a score means the same for every label.
+    No column says which label it is about, so the mixture also serves labels that it never saw.
     """
     written: dict[int, float] = defaultdict(float)
     for label, probability in decoded.items():
@@ -35,6 +35,10 @@ def candidates(
             narrower[term] += probability
 
     matches = vocabulary.matches(regions, ids)
+    # Each window shares itself out among the labels, which finds things that fill only a corner.
+    shares = softmax((matches[1:] + vocabulary.prior[ids]) / 2)
+    likeness = vocabulary.likeness(labels) - np.eye(len(labels))
+    entries = [vocabulary.entries[i] for i in ids]
     columns = (
         np.log(by_decoder + FLOOR),
         np.log(by_vocabulary + 1e-9),
@@ -43,7 +47,14 @@ def candidates(
         matches[0],
         matches[1:].max(axis=0),
         matches[1:].mean(axis=0),
-        vocabulary.prior[ids],
+        likeness @ by_decoder,  # support from similar labels, or their rivalry
+        likeness @ by_vocabulary,
+        np.log(shares.mean(axis=0) + 1e-6),
+        np.log(shares.max(axis=0) + 1e-6),
+        *vocabulary.traits[ids].T,
+        [entry.is_animal for entry in entries],
+        [entry.kind == "person" for entry in entries],
+        [" " in label for label in labels],
         np.sqrt(by_decoder * by_vocabulary).sum(),  # low where the decoder is out of its depth
         by_decoder.sum(),
     )

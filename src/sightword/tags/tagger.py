@@ -33,4 +33,4 @@ class Tagger:
         scores = self.mixture(evidence).tolist()
         tags = [Tag(label, round(score, 4)) for label, score in zip(labels, scores, strict=True)]
         tags.sort(key=lambda tag: -tag.score)
-        return without_doubtful_animals(tags, regions, self.vocabulary)
+        return without_doubtful_animals(tags, self.vocabulary)

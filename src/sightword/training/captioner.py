@@ -18,6 +18,7 @@ from sightword.training.export import save_network
 from sightword.training.loop import fit, pack, padded, similar_batches
 from sightword.training.nouns import NounFinder
 from sightword.training.store import VectorStore
+from sightword.training.wordlists import word_list
 from sightword.vivo.captioner import STAGE, caption_tags, region_features
 from sightword.vivo.network import POSITIONS, Network, Shape
 from sightword.vivo.pieces import CLS, PAD, SEP, SPECIAL, Pieces
@@ -46,7 +47,7 @@ def train_captioner(
     for photo in tags:
         captions = [phrases(caption, finder, vocabulary) for caption in photo.captions]
         if captions := [caption for caption in captions if 3 <= len(caption) <= LONGEST]:
-            rows += [(photo, captions)] * VISITS[photo.is_coco]
+            rows.append((photo, captions))
 
     torch.manual_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(BERT, revision=REVISION)
@@ -80,7 +81,8 @@ def train_captioner(
         return caption_loss(network, pieces, [example(row, random) for row in batch])
 
     sizes = [15 + sum(2 * len(caption) + 2 for caption in captions) for _, captions in rows]
-    fit(network, similar_batches(sizes, BATCH, epochs), loss, RATE, folder)
+    weights = [photo.weight * VISITS[photo.is_coco] for photo, _ in rows]
+    fit(network, similar_batches(sizes, weights, BATCH, epochs), loss, RATE, folder)
     save_captioner(network, shape, sample[:1], names, folder)
 
 
@@ -88,7 +90,8 @@ def choose_pieces(
     counts: Counter[str], vocabulary: Vocabulary, full: Pieces
 ) -> tuple[list[str], int]:
     """BERT's pieces cut to those needed, and how many at the front are its own words."""
-    common = (word for word, count in counts.most_common() if count >= 4 and not word.isdigit())
+    barred = word_list("guesses") - {"black", "white", "brown"}
+    common = (x for x, n in counts.most_common() if n >= 4 and not x.isdigit() and x not in barred)
     own = list(dict.fromkeys([*SPECIAL, *common]))
     needed = {
         full.names[piece] for entry in vocabulary.entries for piece in full.split(entry.label)

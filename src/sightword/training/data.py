@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
 from pyarrow import parquet
 
 from sightword.encoder.vision import ImageEncoder
@@ -14,15 +14,17 @@ from sightword.errors import DataError
 from sightword.inputs.images import read_picture
 from sightword.training.store import VectorStore
 
+# Model-written captions for about half of the photos that come with tags alone.
 WRITTEN = Path(__file__).parent / "captions.tsv"
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
     id: str
-    image: bytes | Path
+    image: bytes
     captions: tuple[str, ...]
     tags: tuple[str, ...]
+    weight: float = 1.0  # visits in an epoch
 
     @property
     def is_coco(self) -> bool:
@@ -30,22 +32,23 @@ class Photo:
 
     @property
     def held_out(self) -> bool:
-        """About 500 COCO photos with all five captions, and a fifth of the others."""
+        """Some COCO photos with all five captions, and a fifth of the photos from elsewhere."""
         lot = zlib.crc32(self.id.encode())
-        return (len(self.captions) >= 5 and lot % 9 == 0) if self.is_coco else lot % 5 == 0
+        if not self.is_coco:
+            return lot % 5 == 0
+        return len(self.captions) >= 5 and lot % (9 if "person" in self.tags else 3) == 0
 
 
-def read_photos(data: Path, more: Path | None, more_count: int) -> list[Photo]:
-    """The photos of `data`, and `more_count` of those in `more`, which has too many people."""
-    folder = data / "train"
-    rows = [row for path in sorted(folder.glob("coco-[0-9]*.parquet")) for row in read_rows(path)]
-    if not rows:
-        raise DataError(f"{folder} holds no coco-N.parquet files")
-    rows = read_rows(folder / "tagged.parquet") + [row for row in rows if row["captions"]]
-    if more:
-        listed = read_rows(folder / "coco-more.parquet")
-        listed.sort(key=lambda row: ("person" in row["tags"], row["id"]))
-        rows += [{**row, "image": more / row["path"]} for row in listed[:more_count]]
+class Text(NamedTuple):
+    """What people said of a photo that we do not have."""
+
+    captions: list[str]
+    tags: list[str]
+
+
+def read_photos(data: Path) -> list[Photo]:
+    files = ["tagged", *(f"coco-{i}" for i in range(4))]
+    rows = [row for name in files for row in read_rows(data / "train" / f"{name}.parquet")]
     with WRITTEN.open(encoding="utf-8") as file:
         written = {id_: captions for id_, *captions in csv.reader(file, delimiter="\t")}
     return [
@@ -59,11 +62,9 @@ def read_photos(data: Path, more: Path | None, more_count: int) -> list[Photo]:
     ]
 
 
-def read_texts(data: Path) -> list[str]:
-    """Captions without photos."""
-    coco = read_rows(data / "text" / "coco-captions.parquet")
-    web = (data / "text" / "conceptual-captions.txt").read_text("utf-8").splitlines()
-    return [caption for row in coco for caption in row["captions"]] + web
+def read_texts(data: Path) -> list[Text]:
+    rows = read_rows(data / "text" / "coco-captions.parquet")
+    return [Text(row["captions"], row["tags"]) for row in rows]
 
 
 def encode_photos(photos: Sequence[Photo]) -> VectorStore:
@@ -71,10 +72,6 @@ def encode_photos(photos: Sequence[Photo]) -> VectorStore:
     store, encoder = VectorStore("photos"), ImageEncoder()
     store.fill(list(images), lambda id_: encoder(read_picture(images[id_]).pixels))
     return store
-
-
-def stack_regions(store: VectorStore, photos: Sequence[Photo]) -> np.ndarray:
-    return np.stack([store[photo.id] for photo in photos], dtype=np.float32)
 
 
 def read_rows(path: Path) -> list[dict]:

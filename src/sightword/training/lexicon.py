@@ -91,7 +91,8 @@ def is_visible(sense: Synset) -> bool:
 @cache
 def lineage(sense: Synset) -> list[Synset]:
     """The sense itself, then ever broader ones."""
-    return list(reversed(max(sense.hypernym_paths(), key=len)))
+    paths = sorted(sense.hypernym_paths())  # NLTK's own order changes from run to run
+    return list(reversed(max(paths, key=len)))
 
 
 def _mostly_noun(name: str) -> bool:

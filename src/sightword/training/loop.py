@@ -77,19 +77,22 @@ def _schedule(share: float) -> float:
     return min(share / WARM_UP, 1.0) * (1 + math.cos(math.pi * share)) / 2
 
 
-def similar_batches(sizes: Sequence[int], budget: int, epochs: int) -> list[list[int]]:
-    """Shuffled batches of indices whose sizes are alike, to spare padding, and sum to `budget`."""
+def similar_batches(
+    sizes: Sequence[int], weights: Sequence[float], budget: int, epochs: int
+) -> list[list[int]]:
+    """Shuffled batches of indices whose sizes are alike, to spare padding, and sum to `budget`.
+
+    An index comes `weights` times an epoch, with fractions carried over to the next.
+    """
     random, batches = np.random.default_rng(0), []
+    due = random.random(len(sizes))
     for _ in range(epochs):
-        epoch: list[list[int]] = [[]]
-        total = 0
-        for i in np.argsort(np.array(sizes) * random.uniform(0.92, 1.08, len(sizes))).tolist():
-            if total >= budget:
-                epoch.append([])
-                total = 0
-            epoch[-1].append(i)
-            total += sizes[i]
-        batches += [epoch[i] for i in random.permutation(len(epoch))]
+        visits, due = np.divmod(due + weights, 1)
+        rows = np.repeat(np.arange(len(sizes)), visits.astype(int))
+        rows = rows[np.argsort(np.take(sizes, rows) * random.uniform(0.92, 1.08, len(rows)))]
+        filled = (np.take(sizes, rows).cumsum() - 1) // budget
+        epoch = np.split(rows, np.flatnonzero(np.diff(filled)) + 1)
+        batches += [epoch[i].tolist() for i in random.permutation(len(epoch))]
     return batches
 
 

@@ -12,11 +12,12 @@ from sightword.runtime.parallel import ordered_map
 from sightword.tags.candidates import candidates
 from sightword.tags.mixture import Mixture
 from sightword.training.data import Photo
-from sightword.training.nouns import NounFinder, known_labels
+from sightword.training.nouns import NounFinder, caption_labels, keywords, known_labels
 from sightword.training.store import VectorStore
 from sightword.vocabulary.vocabulary import Vocabulary
 
-UNITS = 16
+UNITS = 8
+DECAY = 1e-3  # the held-out photos are few, and even this small a network overfits them
 
 
 def fit_mixture(
@@ -27,7 +28,11 @@ def fit_mixture(
     def example(photo: Photo) -> tuple[np.ndarray, list[bool]]:
         regions = store[photo.id].astype(np.float32)
         labels, evidence = candidates(regions, decoder(regions), vocabulary)
-        present = {vocabulary[label].head for label in known_labels(photo, finder)}
+        # COCO's tags list things too small for anyone to mention.
+        known = (
+            caption_labels(photo.captions, finder) if photo.is_coco else known_labels(photo, finder)
+        )
+        present = {vocabulary[label].head for label in keywords(known, vocabulary)}
         return evidence, [label in present for label in labels]
 
     evidence, present = zip(*ordered_map(example, photos), strict=True)
@@ -40,13 +45,16 @@ def fit_logistic(evidence: np.ndarray, present: np.ndarray) -> Mixture:
     torch.manual_seed(0)
     hidden, output = nn.Linear(x.shape[1], UNITS), nn.Linear(UNITS, 1)
     parameters = [*hidden.parameters(), *output.parameters()]
-    optimiser = torch.optim.AdamW(parameters, lr=0.03, weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, 600)
-    for _ in range(schedule.total_iters):
+    optimiser = torch.optim.LBFGS(parameters, max_iter=80, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        functional.binary_cross_entropy_with_logits(output(hidden(x).tanh())[:, 0], y).backward()
-        optimiser.step()
-        schedule.step()
+        value = functional.binary_cross_entropy_with_logits(output(hidden(x).tanh())[:, 0], y)
+        value += DECAY * (hidden.weight.square().sum() + output.weight.square().sum() / 10)
+        value.backward()
+        return value
+
+    optimiser.step(loss)
     matrix, bias, weights, offset = (p.detach().numpy() for p in parameters)
     matrix = matrix / spread
     return Mixture(np.ascontiguousarray(matrix.T), bias - matrix @ mean, weights[0], offset)

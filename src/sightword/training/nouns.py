@@ -1,14 +1,18 @@
 """Captions to labels. NXTP's rule (A.5), but kept to the vocabulary, and with compounds whole."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from textblob.en import lexicon
 
 from sightword.training.candidates import plain_name
 from sightword.training.data import Photo
+from sightword.training.wordlists import word_list
 from sightword.vocabulary.entries import Entry
+from sightword.vocabulary.vocabulary import Vocabulary
+
+LOOSE_COMPOUND = 0.7
 
 # What can stand before a noun: "a bear" and "the big sink" hold nouns, whatever else they can be.
 _MODIFIERS = {"DT", "JJ", "CD", "PRP$", "IN"}
@@ -36,20 +40,38 @@ class NounFinder:
         while start < len(words):
             ends = range(min(start + 3, len(words)), start, -1)
             end = next((end for end in ends if " ".join(words[start:end]) in self._forms), None)
-            if end and (end > start + 1 or _is_noun(parts, start)):
+            amount = list(words[start : start + 2]) == ["couple", "of"]
+            if end and not amount and (end > start + 1 or _is_noun(parts, start)):
                 label, plural = self._forms[" ".join(words[start:end])]
                 yield Mention(label, start, end, plural)
             start = end or start + 1
 
 
-def caption_labels(photo: Photo, finder: NounFinder) -> list[str]:
-    return sorted({x.label for caption in photo.captions for x in finder(caption_words(caption))})
+def caption_labels(captions: Iterable[str], finder: NounFinder) -> list[str]:
+    return sorted({x.label for caption in captions for x in finder(caption_words(caption))})
+
+
+def keywords(labels: Iterable[str], vocabulary: Vocabulary) -> list[str]:
+    """What the decoder should say for these nouns.
+
+    "Person" is one of the paper's noise words. A compound that looks just like its last word
+    ("city street", "park bench") is no name of its own, and stands for its parts.
+    """
+    found = set()
+    for label in set(labels) - {"person"}:
+        parts = label.split()
+        loose = len(parts) > 1 and parts[-1] in vocabulary.index and label not in word_list("kept")
+        if loose and vocabulary.likeness([label, parts[-1]])[0, 1] > LOOSE_COMPOUND:
+            found.update(part for part in parts if part in vocabulary.index)
+        else:
+            found.add(label)
+    return sorted(found)
 
 
 def known_labels(photo: Photo, finder: NounFinder) -> set[str]:
     """What its captions name or its tags list."""
     tags = {x.label for tag in photo.tags for x in finder(["a", *plain_name(tag).split()])}
-    return tags.union(caption_labels(photo, finder))
+    return tags.union(caption_labels(photo.captions, finder))
 
 
 def _is_noun(parts: list[str], i: int) -> bool:

@@ -8,35 +8,37 @@ from tqdm import tqdm
 from sightword.nxtp.decoder import Decoder
 from sightword.runtime.parallel import ordered_map
 from sightword.tags.tagger import Tagger
+from sightword.training.balance import balance
 from sightword.training.captioner import train_captioner
-from sightword.training.data import encode_photos, read_photos
+from sightword.training.data import encode_photos, read_photos, read_texts
 from sightword.training.decoder import train_decoder
 from sightword.training.mixture import fit_mixture
 from sightword.training.vocabulary import compile_vocabulary
 from sightword.vocabulary.vocabulary import Vocabulary
 
-MORE_PHOTOS = 0
-DECODER_EPOCHS = 5
-CAPTIONER_EPOCHS = 5
+DECODER_EPOCHS = 7
+CAPTIONER_EPOCHS = 4
 
 
-def train(data: Path, more: Path | None, folder: Path) -> None:
-    photos = read_photos(data, more, MORE_PHOTOS)
+def train(data: Path, folder: Path) -> None:
+    photos = read_photos(data)
     store = encode_photos(photos)
-    captioned = [photo for photo in photos if photo.captions]
-    seen = [photo for photo in captioned if not photo.held_out]
+    coco = [photo for photo in photos if photo.is_coco and not photo.held_out]
+    others = [photo for photo in photos if not photo.is_coco and not photo.held_out]
 
     def lacks(part: str) -> bool:
         return not (folder / part / "config.json").exists()  # the last file to be written
 
     if lacks("vocabulary"):
-        others = [photo for photo in photos if not photo.is_coco and not photo.held_out]
         compile_vocabulary(data, others, store).save(folder / "vocabulary")
     vocabulary = Vocabulary.load(folder / "vocabulary")
+    texts = read_texts(data)
+    seen = balance(coco, texts, store, vocabulary)
+    seen += [photo for photo in others if photo.captions]
     if lacks("decoder"):
-        train_decoder(seen, store, vocabulary, DECODER_EPOCHS, folder / "decoder")
+        train_decoder(seen, texts, store, vocabulary, DECODER_EPOCHS, folder / "decoder")
     if lacks("mixture"):
-        held_out = [photo for photo in captioned if photo.held_out]
+        held_out = [photo for photo in photos if photo.held_out and photo.captions]
         decoder = Decoder.load(folder / "decoder")
         fit_mixture(held_out, store, decoder, vocabulary).save(folder / "mixture")
     if lacks("captioner"):

@@ -1,64 +1,86 @@
-"""Give each label its plural, kind, synonyms and broader term, from WordNet."""
+"""Give each label its plural, kind, synonyms and broader term.
+
+WordNet lists meanings without saying which is the one in photos, so the text embeddings choose
+among them, and veto relations between labels that look nothing alike.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 from nltk.corpus.reader.wordnet import Synset
 
+from sightword.search.step import best_indices
 from sightword.training.lexicon import is_visible, lineage, noun_senses, plural
 from sightword.training.wordlists import word_list
 from sightword.vocabulary.entries import Entry, Kind
 
-SYNONYM_COSINE = 0.6  # WordNet's synonyms must also look alike: a walrus is no seahorse
-RANK_COST = 0.04  # how much likelier WordNet's order makes each earlier sense
+SYNONYM_COSINE = 0.82  # WordNet alone would turn a porcupine into a hedgehog
+BROADER_COSINE = 0.2
+RANK_COST = 0.06  # what each step down WordNet's order of senses costs, in cosine
+VOTERS = 12
 
 
 def relate(labels: Sequence[str], vectors: np.ndarray) -> list[Entry]:
     """`labels` come commonest first, and `vectors` are their centred text embeddings."""
-    unit = dict(zip(labels, vectors / np.linalg.norm(vectors, axis=1, keepdims=True), strict=True))
-    senses = {label: _pictured_sense(label, unit) for label in labels}
-    members: dict[Synset, list[str]] = {}
-    for label, sense in senses.items():
-        if sense and sense in noun_senses(label):
-            members.setdefault(sense, []).append(label)
+    matrix = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    unit = dict(zip(labels, matrix, strict=True))
+    first_is_animal = np.array([any(map(_is_animal, _visible_senses(x)[:1])) for x in labels])
 
+    def pictured_sense(label: str) -> Synset | None:
+        if label in word_list("people"):
+            return next((x for x in _senses(label) if _is_a(x, "person.n.01")), None)
+        senses = _visible_senses(label)
+        if any(map(_is_animal, senses)):  # a seal is one and a poster is not, say their neighbours
+            votes = first_is_animal[best_indices(matrix @ unit[label], VOTERS + 1)[1:]]
+            senses = [x for x in senses if _is_animal(x) == (votes.mean() >= 0.4)]
+        return max(senses, key=lambda sense: _likeness(label, sense, unit), default=None)
+
+    senses = {label: pictured_sense(label) for label in labels}
+    members: dict[Synset, list[str]] = {}
     heads: dict[str, str] = {}
     for label, sense in senses.items():
-        same = members[sense] if sense in noun_senses(label) else []
-        alike = (x for x in same if heads.get(x) == x and unit[x] @ unit[label] > SYNONYM_COSINE)
+        same = members.setdefault(sense, []) if sense in noun_senses(label) else []
+        alike = (x for x in same if heads[x] == x and unit[x] @ unit[label] > SYNONYM_COSINE)
         heads[label] = next(alike, label)
+        same.append(label)
 
     def entry(label: str) -> Entry:
-        line = lineage(sense) if (sense := senses[label]) else []
+        sense = senses[label]
+        line = lineage(sense) if sense else []
         above = (members[x][0] for x in line if label not in members.get(x, [label]))
-        broader = next((x for x in above if heads[x] != heads[label]), "")
-        return Entry(label, plural(label), _kind(label, line), heads[label], broader)
+        broader = next((x for x in above if unit[x] @ unit[label] > BROADER_COSINE), "")
+        return Entry(label, plural(label), _kind(label, sense), heads[label], broader)
 
     return [entry(label) for label in labels]
 
 
-def _pictured_sense(label: str, unit: dict[str, np.ndarray]) -> Synset | None:
-    """The sense whose relatives look most like the label: a turtle is a reptile, not a sweater."""
-    senses = noun_senses(label) or noun_senses(label.split()[-1])
-    if label in word_list("people"):
-        return next((x for x in senses if "person.n.01" in _names(lineage(x))), None)
-
-    def likeness(sense: Synset) -> float:
-        relatives = [sense, *lineage(sense)[1:4], *sense.hyponyms()]
-        names = {x.replace("_", " ") for relative in relatives for x in relative.lemma_names()}
-        cosines = sorted(unit[x] @ unit[label] for x in names - {label} if x in unit)
-        return float(sum(cosines[-2:]) / 2 - RANK_COST * senses.index(sense))
-
-    return max(filter(is_visible, senses), key=likeness, default=None)
+def _senses(label: str) -> list[Synset]:
+    return noun_senses(label) or noun_senses(label.split()[-1])
 
 
-def _kind(label: str, line: list[Synset]) -> Kind:
+def _visible_senses(label: str) -> list[Synset]:
+    return list(filter(is_visible, _senses(label)))
+
+
+def _likeness(label: str, sense: Synset, unit: dict[str, np.ndarray]) -> float:
+    """How much the sense's relatives look like the label."""
+    relatives = [*lineage(sense)[:4], *sense.hyponyms()]
+    names = {x.replace("_", " ") for relative in relatives for x in relative.lemma_names()}
+    cosines = sorted(unit[x] @ unit[label] for x in names - {label} if x in unit)
+    return float(sum(cosines[-2:]) / 2 - RANK_COST * _senses(label).index(sense))
+
+
+def _kind(label: str, sense: Synset | None) -> Kind:
     if label in word_list("people"):
         return "person"
-    if "primate.n.02" in _names(line):
+    if sense and _is_a(sense, "primate.n.02"):
         return "primate"
-    return "animal" if "animal.n.01" in _names(line) else "thing"
+    return "animal" if sense and _is_animal(sense) else "thing"
 
 
-def _names(senses: list[Synset]) -> set[str]:
-    return {sense.name() for sense in senses}
+def _is_animal(sense: Synset) -> bool:
+    return _is_a(sense, "animal.n.01")
+
+
+def _is_a(sense: Synset, name: str) -> bool:
+    return any(x.name() == name for x in lineage(sense))

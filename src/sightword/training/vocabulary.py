@@ -1,5 +1,6 @@
 """Compile the vocabulary: choose labels, embed them, and fit how readily each is believed."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,14 +10,20 @@ import torch
 from sightword.encoder.text import TextEncoder
 from sightword.training.data import Photo, read_texts
 from sightword.training.lexicon import choose_labels
-from sightword.training.nouns import NounFinder, known_labels
+from sightword.training.nouns import NounFinder, caption_labels, keywords, known_labels
 from sightword.training.relations import relate
 from sightword.training.store import VectorStore
 from sightword.vocabulary.vocabulary import Vocabulary
 
+# The other traits are for the mixture alone: here, mentions would bury words that COCO lacks.
+PRIOR_TRAITS = 3
+
 
 def compile_vocabulary(data: Path, photos: Sequence[Photo], store: VectorStore) -> Vocabulary:
-    commonness = choose_labels(data / "vocab", read_texts(data))
+    texts = read_texts(data)
+    captions = [caption for text in texts for caption in text.captions]
+    captions += (data / "text" / "conceptual-captions.txt").read_text("utf-8").splitlines()
+    commonness = choose_labels(data / "vocab", captions)
     embeddings = VectorStore("labels")
     embeddings.fill(list(commonness), TextEncoder())
     vectors = np.stack([embeddings[label] for label in commonness], dtype=np.float32)
@@ -24,21 +31,33 @@ def compile_vocabulary(data: Path, photos: Sequence[Photo], store: VectorStore) 
     vectors -= mean
     entries = relate(list(commonness), vectors)
 
-    # Vague words lie near the mean text and near every photo, and would otherwise match anything.
+    finder, draft = NounFinder(entries), Vocabulary(entries, vectors, np.zeros((1, 0)), np.ones(1))
+    mentions = Counter(
+        label
+        for source in (*texts, *photos)
+        for label in keywords(caption_labels(source.captions, finder), draft)
+    )
     images = np.stack([store[photo.id][0] for photo in photos], dtype=np.float32)
-    traits = np.stack([list(commonness.values()), vectors @ mean, vectors @ images.mean(axis=0)])
-    traits = ((traits.T - traits.mean(axis=1)) / traits.std(axis=1)).astype(np.float32)
-    finder, index = NounFinder(entries), {label: i for i, label in enumerate(commonness)}
+    columns = [
+        list(commonness.values()),
+        vectors @ mean,  # vague words lie near the mean text
+        vectors @ images.mean(axis=0),  # and match any photo
+        np.linalg.norm(vectors, axis=1),
+        np.log1p([mentions[label] for label in commonness]),
+    ]
+    traits = np.stack(columns, axis=1, dtype=np.float32)
+    traits = (traits - traits.mean(axis=0)) / traits.std(axis=0)
+
     right = np.zeros((len(photos), len(entries)), bool)
     for row, photo in zip(right, photos, strict=True):
-        row[[index[label] for label in known_labels(photo, finder)]] = True
+        row[[draft.index[label] for label in known_labels(photo, finder)]] = True
     usable = right.any(axis=1)
-    scale, weights = _fit(images[usable] @ vectors.T, traits, right[usable])
-    return Vocabulary(entries, vectors, traits @ weights, scale)
+    weights = _fit(images[usable] @ vectors.T, traits[:, :PRIOR_TRAITS], right[usable])
+    return Vocabulary(entries, vectors, traits, np.pad(weights, (0, len(columns) - PRIOR_TRAITS)))
 
 
-def _fit(matches: np.ndarray, traits: np.ndarray, right: np.ndarray) -> tuple[float, np.ndarray]:
-    """The scale and the traits' weights that give the right labels the most probability."""
+def _fit(matches: np.ndarray, traits: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The weights of match and traits that give the right labels the most probability."""
     scale = torch.ones((), requires_grad=True)  # in hundreds, as the encoder's own is 113
     weights = torch.zeros(traits.shape[1], requires_grad=True)
     optimiser = torch.optim.LBFGS([scale, weights], line_search_fn="strong_wolfe")
@@ -52,4 +71,4 @@ def _fit(matches: np.ndarray, traits: np.ndarray, right: np.ndarray) -> tuple[fl
         return value
 
     optimiser.step(loss)
-    return 100 * scale.item(), weights.detach().numpy()
+    return torch.cat([100 * scale[None], weights]).detach().numpy()

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sightword.checkpoint import load_checkpoint
-from sightword.encoder.windows import region_boxes
+from sightword.encoder.windows import COARSE, region_boxes
 from sightword.results import Tag
 from sightword.search.beam import beam_search
 from sightword.search.step import CachedStep, Method
@@ -20,12 +20,12 @@ BEAM = 3
 TAGS = 8
 MIN_TAG_SCORE = 0.1
 
-_BOXES = region_boxes()[:14]
+_BOXES = region_boxes()[:COARSE]
 
 
 def region_features(regions: np.ndarray) -> np.ndarray:
     """The coarser regions, each followed by its box."""
-    return np.hstack([regions[: len(_BOXES)], _BOXES], dtype=np.float32)
+    return np.hstack([regions[:COARSE], _BOXES], dtype=np.float32)
 
 
 def caption_tags(tags: Sequence[Tag]) -> list[Tag]:

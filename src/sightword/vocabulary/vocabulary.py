@@ -15,12 +15,14 @@ STAGE = "vocabulary"
 
 class Vocabulary:
     def __init__(
-        self, entries: Sequence[Entry], vectors: np.ndarray, prior: np.ndarray, scale: float
+        self, entries: Sequence[Entry], vectors: np.ndarray, traits: np.ndarray, weights: np.ndarray
     ) -> None:
         """`vectors` are text embeddings less their mean, which is most of each and would waste
-        int8's range. A label's logit is `scale` times its vector's match, plus its `prior`.
+        int8's range. `traits` [labels, traits] say how common and how vague each label is.
+        `weights` turn a label's match, and then its traits, into its logit.
         """
-        self.entries, self.vectors, self.prior, self.scale = entries, vectors, prior, scale
+        self.entries, self.vectors, self.traits, self._weights = entries, vectors, traits, weights
+        self.prior = (traits * weights[1:]).sum(axis=1)
         self.index = {entry.label: i for i, entry in enumerate(entries)}
         self.heads = np.array([self.index[entry.head] for entry in entries])
 
@@ -28,15 +30,17 @@ class Vocabulary:
     def load(cls, folder: Path) -> "Vocabulary":
         saved = load_checkpoint(folder, STAGE)
         entries, weights = read_entries(folder / "labels.tsv"), dequantise(saved.weights)
-        if len(entries) != len(weights["prior"]):
+        if len(entries) != len(weights["traits"]):
             raise ModelError(f"{folder} has not one embedding for each line of labels.tsv")
-        return cls(entries, weights["labels.table"], weights["prior"], saved.settings["scale"])
+        return cls(entries, weights["labels.table"], weights["traits"], weights["logit"])
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         write_entries(self.entries, folder / "labels.tsv")
-        weights = quantise({"labels.table": self.vectors, "prior": self.prior})
-        save_checkpoint(folder, STAGE, weights, {"scale": self.scale})
+        weights = quantise(
+            {"labels.table": self.vectors, "traits": self.traits, "logit": self._weights}
+        )
+        save_checkpoint(folder, STAGE, weights, {})
 
     def __getitem__(self, label: str) -> Entry:
         return self.entries[self.index[label]]
@@ -46,12 +50,22 @@ class Vocabulary:
         while label := self[label].broader:
             yield label
 
+    def likeness(self, labels: Sequence[str]) -> np.ndarray:
+        """Cosines [labels, labels]."""
+        vectors = self.vectors[[self.index[label] for label in labels]]
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return np.einsum("aw,bw->ab", vectors, vectors)
+
     def matches(self, regions: np.ndarray, labels: np.ndarray | slice = slice(None)) -> np.ndarray:
         """[regions, labels]. Not `@`: BLAS would start threads on cores that have other photos."""
-        return self.scale * np.einsum("rw,lw->rl", regions, self.vectors[labels])
+        return self._weights[0] * np.einsum("rw,lw->rl", regions, self.vectors[labels])
 
     def probabilities(self, image: np.ndarray) -> np.ndarray:
         """The chance that each label names the picture. A head collects its synonyms' share."""
-        logits = self.matches(image[None])[0] + self.prior
-        weights = np.exp(logits - logits.max())
-        return np.bincount(self.heads, weights, len(weights)) / weights.sum()
+        shares = softmax(self.matches(image[None])[0] + self.prior)
+        return np.bincount(self.heads, shares, len(shares))
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)

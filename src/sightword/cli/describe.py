@@ -1,6 +1,7 @@
 """Tag and caption pictures."""
 
 import argparse
+import io
 import sys
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -48,9 +49,11 @@ def run(call: argparse.Namespace) -> int:
     failed = 0
     with ExitStack() as stack:
         out = sys.stdout
+        if isinstance(out, io.TextIOWrapper):  # a redirected stream may not be able to spell a name
+            out.reconfigure(errors="backslashreplace")
         if call.output:
             out = stack.enter_context(call.output.open("w", encoding="utf-8"))
-        # Drawn from the second second on, and seldom if it is going to a log.
+        # Not drawn on short runs, and seldom if it is going to a log.
         pause = 0.1 if sys.stderr.isatty() else 10
         progress = stack.enter_context(
             tqdm(total=len(sources), unit="photo", delay=2, mininterval=pause, leave=False)
@@ -61,11 +64,8 @@ def run(call: argparse.Namespace) -> int:
             failed += result.error is not None
             if out.isatty():
                 progress.clear()
-            print(
-                formats.json_line(result) if jsonl else formats.table_row(result),
-                file=out,
-                flush=True,
-            )
+            row = formats.json_line(result) if jsonl else formats.table_row(result)
+            print(row, file=out, flush=True)
             progress.update()
     if failed:
         print(f"sightword: {failed} of {len(sources)} could not be read", file=sys.stderr)

@@ -39,7 +39,8 @@ class LabelEmbedder:
 
     def __call__(self, labels: Iterable[str]) -> dict[str, np.ndarray]:
         """Unit vectors: the mean of the last layer over each label's tokens."""
-        names, vectors = sorted(set(labels), key=len), {}
+        names = sorted(set(labels), key=lambda label: (len(label), label))
+        vectors: dict[str, np.ndarray] = {}
         for start in range(0, len(names), 256):
             batch = names[start : start + 256]
             tokens = self._tokenizer(batch, padding=True, truncation=True, return_tensors="pt")

@@ -44,7 +44,7 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str | Unreadable]:
         return
     for name in names:
         path = os.path.join(folder, name)
-        if name.startswith(".") or name == "@eaDir":  # other programs' thumbnails and metadata
+        if name.startswith(".") or name in ("@eaDir", "#recycle"):  # other programs' clutter
             continue
         if os.path.isdir(path):
             yield from _walk(path, visited)

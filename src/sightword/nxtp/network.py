@@ -1,6 +1,7 @@
 """NXTP's decoder in PyTorch: the first blocks of a LLaMA-family model, reading image tokens."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -72,7 +73,7 @@ class Network(nn.Module):
         self.glance = Linear(shape.width, shape.width, bias=False)
         self.img_token = nn.Parameter(torch.zeros(shape.width))
         self.tokens = Table(shape.tokens, shape.width).requires_grad_(False)
-        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.depth))
+        self.blocks = cast(list[Block], nn.ModuleList(Block(shape) for _ in range(shape.depth)))
         self.norm = nn.RMSNorm(shape.width, eps=1e-5)
         self.output = Linear(shape.width, shape.tokens)
 

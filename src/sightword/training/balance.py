@@ -16,7 +16,7 @@ from sightword.training.store import VectorStore
 from sightword.vocabulary.vocabulary import Vocabulary
 
 CAPTIONS = 3  # that a photo borrows
-LENDERS = 120
+LENDERS = 300
 WEIGHTS = (0.4, 2.5)
 
 
@@ -69,6 +69,9 @@ class _Lender:
         scores = {}
         for i in best_indices(overlap, LENDERS):
             for caption in self._texts[i].captions:
-                if len(found := matches[self._nouns[caption]].tolist()) >= 2:
+                if len(found := matches[self._nouns.get(caption, [])].tolist()) >= 2:
                     scores[caption] = max(found) + min(found) + 10 * overlap[i]
-        return tuple(sorted(scores, key=lambda caption: -scores[caption])[:CAPTIONS])
+        lent = tuple(sorted(scores, key=lambda caption: -scores[caption])[:CAPTIONS])
+        for caption in lent:  # only once, or the captioner learns it by heart
+            del self._nouns[caption]
+        return lent

@@ -57,10 +57,8 @@ def train_captioner(
     pieces = Pieces(names)
     sample = torch.tensor(np.stack([region_features(store[photo.id]) for photo, _ in rows[::10]]))
     bert = AutoModel.from_pretrained(BERT, revision=REVISION)
-    embeddings, ids = (
-        bert.get_input_embeddings().weight.data,
-        full.ids | {"[PLURAL]": full.ids["##s"]},
-    )
+    embeddings = bert.get_input_embeddings().weight.data
+    ids = full.ids | {"[PLURAL]": full.ids["##s"]}
     # A common word that BERT splits ("frisbee") becomes one piece, the mean of its parts.
     table = torch.stack(
         [embeddings[[ids[x]] if x in ids else full.split(x)].mean(0) for x in names]

@@ -45,7 +45,8 @@ def train_decoder(
     folder: Path,
 ) -> None:
     """`texts` have no photos, so their regions are imagined afresh at each visit."""
-    finder, sources = NounFinder(vocabulary.entries), [*photos, *texts]
+    finder = NounFinder(vocabulary.entries)
+    sources: list[Photo | Text] = [*photos, *texts]
     labels = [keywords(caption_labels(x.captions, finder), vocabulary) for x in sources]
     counts = Counter(label for row in labels for label in row)
     kept, tokens, prompt, ids = _cut_tokens([x for x in counts if counts[x] >= RAREST])
@@ -91,7 +92,7 @@ def _cut_tokens(
     ours = {token: i for i, token in enumerate(kept)}
     ids = {x: [ours[token] for token in tokens] for x, tokens in theirs.items()}
     prompt = [ours[tokenizer.bos_token_id], *ids.pop(PROMPT)]
-    return kept, [tokenizer.decode([token]) for token in kept], prompt, ids
+    return kept, tokenizer.batch_decode([[token] for token in kept]), prompt, ids
 
 
 def label_loss(

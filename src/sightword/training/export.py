@@ -1,7 +1,7 @@
 """From a PyTorch network to an int8 ONNX graph that holds no weights (see `runtime.int8`)."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from sightword.checkpoint import save_checkpoint
 from sightword.layers import Linear, Table
 from sightword.runtime.int8 import Weights, quantise
 
-Examples = dict[str, tuple[Sequence[Tensor], Sequence[Sequence[int]]]]
+Examples = Mapping[str, tuple[Sequence[Tensor], Sequence[Sequence[int]]]]
 
 OPSET = 23  # the first with a fused Attention
 
@@ -67,7 +67,7 @@ def export(
     method: str,
     example: Sequence[Tensor],
     path: Path,
-    dynamic: Sequence[Sequence[int]] | None = None,
+    dynamic: Sequence[Sequence[int]] = (),
 ) -> list[str]:
     """Write one method as a graph, and return the names of the weights that it needs.
 
@@ -75,13 +75,13 @@ def export(
     """
     stored = int8_weights(network)
     twin = _int8_twin(network, stored)
-    twin.forward = getattr(twin, method)  # type: ignore[method-assign]
-    shapes = dynamic and tuple(dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in dynamic)
+    twin.forward = getattr(twin, method)
+    shapes = [dict.fromkeys(axes, torch.export.Dim.DYNAMIC) for axes in dynamic]
     # Optimising would fold weights into anonymous constants; ONNX Runtime does it on loading.
     program = torch.onnx.export(
         twin,
         tuple(example),
-        dynamic_shapes=shapes,
+        dynamic_shapes=tuple(shapes) or None,
         opset_version=OPSET,
         optimize=False,
         verbose=False,

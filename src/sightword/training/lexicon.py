@@ -38,7 +38,7 @@ def choose_labels(folder: Path, captions: Iterable[str]) -> dict[str, float]:
                 sources[phrase].add("captions")
 
     listed = word_list("kept") | word_list("people")
-    names = listed | {name for name in sources if _is_label(name, sources[name])}
+    names = {name for name in sources if _is_label(name, sources[name])} | listed
     names -= {plural(x) for x in names | word_list("filler") if plural(x) != x} - listed
     commonness = {x: _commonness(x, len(sources[x]) + 3 * (x in listed)) for x in names}
     spellings: dict[str, str] = {}  # "stop sign", "stop-sign" and "stopsign" are one label

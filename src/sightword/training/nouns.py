@@ -57,7 +57,7 @@ def keywords(labels: Iterable[str], vocabulary: Vocabulary) -> list[str]:
     "Person" is one of the paper's noise words. A compound that looks just like its last word
     ("city street", "park bench") is no name of its own, and stands for its parts.
     """
-    found = set()
+    found: set[str] = set()
     for label in set(labels) - {"person"}:
         parts = label.split()
         loose = len(parts) > 1 and parts[-1] in vocabulary.index and label not in word_list("kept")

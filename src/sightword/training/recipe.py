@@ -17,7 +17,7 @@ from sightword.training.vocabulary import compile_vocabulary
 from sightword.vocabulary.vocabulary import Vocabulary
 
 DECODER_EPOCHS = 7
-CAPTIONER_EPOCHS = 4
+CAPTIONER_EPOCHS = 3
 
 
 def train(data: Path, folder: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from sightword.encoder.text import TextEncoder
-from sightword.training.data import Photo, read_texts
+from sightword.training.data import Photo, Text, read_texts
 from sightword.training.lexicon import choose_labels
 from sightword.training.nouns import NounFinder, caption_labels, keywords, known_labels
 from sightword.training.relations import relate
@@ -32,9 +32,10 @@ def compile_vocabulary(data: Path, photos: Sequence[Photo], store: VectorStore) 
     entries = relate(list(commonness), vectors)
 
     finder, draft = NounFinder(entries), Vocabulary(entries, vectors, np.zeros((1, 0)), np.ones(1))
+    sources: list[Photo | Text] = [*texts, *photos]
     mentions = Counter(
         label
-        for source in (*texts, *photos)
+        for source in sources
         for label in keywords(caption_labels(source.captions, finder), draft)
     )
     images = np.stack([store[photo.id][0] for photo in photos], dtype=np.float32)

@@ -1,6 +1,7 @@
 """VIVO's captioner in PyTorch: one BERT over tags, regions and caption."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -60,7 +61,7 @@ class Network(nn.Module):
         self.confidence = nn.Parameter(torch.zeros(shape.width))
         self.text_norm = nn.LayerNorm(shape.width, eps=1e-12)
         self.regions = RegionInput(shape.features, shape.width, 2 * shape.dropout)
-        self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.depth))
+        self.blocks = cast(list[Block], nn.ModuleList(Block(shape) for _ in range(shape.depth)))
         self.output = Linear(shape.width, shape.words)
         self.pointer_query = Linear(shape.width, shape.width // 4)
         self.pointer_key = Linear(shape.width, shape.width // 4)

@@ -3,6 +3,8 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
 from transformers import BertConfig, BertModel
 
 from sightword import Tag
@@ -132,3 +134,9 @@ def test_any_walk_through_the_grammar_is_a_finished_sentence_of_whole_words(seed
 )
 def test_pieces_become_a_sentence(pieces, expected):
     assert sentence(words(pieces.split(), {"goose": "geese"})) == expected
+
+
+@pytest.mark.parametrize("text", ["a okapi", "accordion dogpi on", "accord", "okapis", "tuba"])
+def test_words_split_as_in_bert(text):
+    oracle = Tokenizer(WordPiece(PIECES.ids, unk_token="[UNK]"))
+    assert PIECES.split(text) == [i for word in text.split() for i in oracle.encode(word).ids]

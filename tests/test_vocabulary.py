@@ -45,7 +45,8 @@ def test_no_word_for_people_counts_as_an_animal(vocabulary):
 @pytest.mark.parametrize(
     ("scores", "kept"),
     [
-        ({"gorilla": 0.99, "man": 0.3, "dog": 0.8, "pig": 0.3}, ["man", "dog"]),
+        ({"gorilla": 0.99, "man": 0.3, "dog": 0.8, "puppy": 0.3}, ["man", "dog", "puppy"]),
+        ({"woman": 0.9, "pig": 0.4, "chair": 0.1}, ["woman", "chair"]),
         ({"monkey": 0.4, "baby": 0.06}, ["baby"]),
         ({"gorilla": 0.9, "ape": 0.3, "man": 0.01}, ["gorilla", "ape", "man"]),
     ],

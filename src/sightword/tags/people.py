@@ -11,16 +11,21 @@ SURE = 0.5
 
 
 def without_doubtful_animals(tags: Sequence[Tag], vocabulary: Vocabulary) -> list[Tag]:
-    """If someone may be there, an animal must be sure. If that is likely, no primate is named.
+    """If someone may be there, animals are named only if one of them is sure, and primates only
+    if each is. If someone is likely there, no primate is named.
 
     A keeper's gorilla goes unnamed, which is the lesser mistake.
     """
-    person = max((tag.score for tag in tags if vocabulary[tag.label].kind == "person"), default=0)
+
+    def best(kind: str) -> float:
+        return max((tag.score for tag in tags if vocabulary[tag.label].kind == kind), default=0)
+
+    person, animal = best("person"), best("animal")
 
     def is_safe(tag: Tag) -> bool:
-        entry = vocabulary[tag.label]
-        if entry.kind == "primate" and person >= LIKELY:
-            return False
-        return not entry.is_animal or person < PERHAPS or tag.score >= SURE
+        kind = vocabulary[tag.label].kind
+        if kind == "primate":
+            return person < LIKELY and tag.score >= SURE
+        return kind != "animal" or animal >= SURE
 
-    return list(filter(is_safe, tags))
+    return [tag for tag in tags if person < PERHAPS or is_safe(tag)]

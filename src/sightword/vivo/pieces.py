@@ -3,8 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from tokenizers.models import WordPiece
-
 from sightword.results import Tag
 
 # A plural is written as its singular and [PLURAL], so that a copied tag can be made plural too.
@@ -20,10 +18,21 @@ class Pieces:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self.ids = {name: i for i, name in enumerate(names)}
-        self._model = WordPiece(self.ids, unk_token=SPECIAL[UNK])
 
     def split(self, text: str) -> list[int]:
-        return [token.id for word in text.split() for token in self._model.tokenize(word)]
+        return [piece for word in text.split() for piece in self._split_word(word)]
+
+    def _split_word(self, word: str) -> list[int]:
+        """BERT's rule: the longest piece that fits, again and again."""
+        found: list[int] = []
+        while word:
+            mark = "##" if found else ""
+            size = next((n for n in range(len(word), 0, -1) if mark + word[:n] in self.ids), 0)
+            if not size:
+                return [UNK]
+            found.append(self.ids[mark + word[:size]])
+            word = word[size:]
+        return found
 
     def tag_row(self, tags: Sequence[Tag]) -> tuple[list[int], list[float]]:
         """The tags' pieces, each with its tag's score. [SEP] ends the row, so it is never empty."""

@@ -1,6 +1,6 @@
 """Time Sightword beside SigLIP 2 zero-shot in `transformers`, from file to result.
 
-    python benchmarks/speed.py FOLDER [--photos 96] [--rounds 3]
+    python benchmarks/speed.py FOLDER [--photos 96] [--rounds 4]
 
 Run it on an idle Linux or macOS machine, with the `train` extra installed.
 """
@@ -68,7 +68,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--photos", type=int, default=96)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=4)
     call = parser.parse_args()
     paths = [path for path in expand([call.folder]) if isinstance(path, str)][: call.photos]
     print(f"{len(paths)} photos, {cores()} cores")

@@ -54,11 +54,11 @@ class Vocabulary:
         """Cosines [labels, labels]."""
         vectors = self.vectors[[self.index[label] for label in labels]]
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return np.einsum("aw,bw->ab", vectors, vectors)
+        return np.vecdot(vectors[:, None], vectors)
 
     def matches(self, regions: np.ndarray, labels: np.ndarray | slice = slice(None)) -> np.ndarray:
         """[regions, labels]. Not `@`: BLAS would start threads on cores that have other photos."""
-        return self._weights[0] * np.einsum("rw,lw->rl", regions, self.vectors[labels])
+        return self._weights[0] * np.vecdot(regions[:, None], self.vectors[labels])
 
     def probabilities(self, image: np.ndarray) -> np.ndarray:
         """The chance that each label names the picture. A head collects its synonyms' share."""

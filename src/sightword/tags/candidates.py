@@ -25,7 +25,8 @@ def candidates(
             written[vocabulary.heads[vocabulary.index[label]]] += probability
     matched = vocabulary.probabilities(regions[0])
     ids = np.array(sorted({*written, *best_indices(matched, FROM_VOCABULARY)}))
-    labels = [vocabulary.entries[i].label for i in ids]
+    entries = [vocabulary.entries[i] for i in ids]
+    labels = [entry.label for entry in entries]
     by_decoder, by_vocabulary = np.array([written[i] for i in ids]), matched[ids]
 
     # A label's narrower terms speak for it: likely beagles make a dog likely.
@@ -38,7 +39,6 @@ def candidates(
     # Each window shares itself out among the labels, which finds things that fill only a corner.
     shares = softmax((matches[1:] + vocabulary.prior[ids]) / 2)
     likeness = vocabulary.likeness(labels) - np.eye(len(labels))
-    entries = [vocabulary.entries[i] for i in ids]
     columns = (
         np.log(by_decoder + FLOOR),
         np.log(by_vocabulary + 1e-9),

@@ -21,7 +21,7 @@ CAPTIONER_EPOCHS = 3
 
 
 def train(data: Path, folder: Path) -> None:
-    photos = read_photos(data)
+    photos, texts = read_photos(data), read_texts(data)
     store = encode_photos(photos)
     coco = [photo for photo in photos if photo.is_coco and not photo.held_out]
     others = [photo for photo in photos if not photo.is_coco and not photo.held_out]
@@ -30,9 +30,8 @@ def train(data: Path, folder: Path) -> None:
         return not (folder / part / "config.json").exists()  # the last file to be written
 
     if lacks("vocabulary"):
-        compile_vocabulary(data, others, store).save(folder / "vocabulary")
+        compile_vocabulary(data, others, texts, store).save(folder / "vocabulary")
     vocabulary = Vocabulary.load(folder / "vocabulary")
-    texts = read_texts(data)
     seen = balance(coco, texts, store, vocabulary)
     seen += [photo for photo in others if photo.captions]
     if lacks("decoder"):

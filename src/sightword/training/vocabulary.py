@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from sightword.encoder.text import TextEncoder
-from sightword.training.data import Photo, Text, read_texts
+from sightword.training.data import Photo, Text
 from sightword.training.lexicon import choose_labels
 from sightword.training.nouns import NounFinder, caption_labels, keywords, known_labels
 from sightword.training.relations import relate
@@ -19,8 +19,9 @@ from sightword.vocabulary.vocabulary import Vocabulary
 PRIOR_TRAITS = 3
 
 
-def compile_vocabulary(data: Path, photos: Sequence[Photo], store: VectorStore) -> Vocabulary:
-    texts = read_texts(data)
+def compile_vocabulary(
+    data: Path, photos: Sequence[Photo], texts: Sequence[Text], store: VectorStore
+) -> Vocabulary:
     captions = [caption for text in texts for caption in text.captions]
     captions += (data / "text" / "conceptual-captions.txt").read_text("utf-8").splitlines()
     commonness = choose_labels(data / "vocab", captions)

@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from sightword.errors import DataError, ImageError, MentionError, ModelError, SightwordError
 from sightword.extras import needs
-from sightword.results import File, Result, Tag
+from sightword.results import Box, File, Result, Tag
 
 if TYPE_CHECKING:
     from sightword.inputs.images import Source
     from sightword.pipeline import Model
 
 __all__ = [
+    "Box",
     "DataError",
     "ImageError",
     "MentionError",

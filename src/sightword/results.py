@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from sightword.vivo.mentions import checked_mentions
@@ -67,9 +67,22 @@ class LabelOptions:
 
 
 @dataclass(frozen=True)
+class Box:
+    box: tuple[int, int, int, int]  # x1, y1, x2, y2 in pixels of the upright picture
+    score: float  # the chance that the thing is in the picture, and there
+
+
+@dataclass(frozen=True)
 class Tag:
     label: str
     score: float  # the chance that the thing is in the picture; from `labels`, what ranked it
+    boxes: tuple[Box, ...] | None = None  # best first, if they were asked for
+
+    def to_dict(self) -> dict[str, Any]:
+        record: dict[str, Any] = {"label": self.label, "score": self.score}
+        if self.boxes is not None:
+            record["boxes"] = [{"box": list(x.box), "score": x.score} for x in self.boxes]
+        return record
 
 
 @dataclass(frozen=True)
@@ -85,7 +98,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--format jsonl` writes."""
-        return {**asdict(self), "tags": [asdict(tag) for tag in self.tags]}
+        return {**vars(self), "tags": [tag.to_dict() for tag in self.tags]}
 
 
 def _check_choice(name: str, value: str, choices: Any) -> None:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import sightword
-from sightword.cli import arguments
+from sightword.cli import arguments, sources
 from sightword.results import Result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    arguments.add_paths(parser)
+    sources.add_paths(parser)
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="for the drawings")
     add(
@@ -35,7 +35,7 @@ def run(call: argparse.Namespace) -> int:
         return Result(str(drawing))
 
     with arguments.checked(call):
-        for result in each_picture(call.paths, job):
+        for result in each_picture(sources.pictures(call)[0], job):
             failed |= bool(result.error)
             if result.error:
                 print(f"sightword: {result.path}: {result.error}", file=sys.stderr)

@@ -39,20 +39,6 @@ def add_detector(parser: argparse.ArgumentParser) -> None:
     add("--detections", metavar="FILE", help="a detector's labels, in place of predicted tags")
 
 
-def add_paths(parser: argparse.ArgumentParser) -> None:
-    meaning = "an image, or a folder to search for images"
-    parser.add_argument("paths", nargs="+", metavar="PATH", help=meaning)
-
-
-def add_pictures(parser: argparse.ArgumentParser) -> None:
-    add_paths(parser)
-    add = parser.add_argument
-    add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
-    add("--format", choices=("table", "jsonl"), help="default: jsonl for -o *.jsonl, else table")
-    add_top_k(parser)
-    add_model(parser)
-
-
 def add_training(parser: argparse.ArgumentParser, settings: type[Checked] = Settings) -> None:
     add = parser.add_argument
     forms = "COCO JSON, Parquet, WebDataset, CSV, JSON lines, or a folder with captions"

@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Any, get_args
 
 import sightword
-from sightword.cli import arguments, output
+from sightword.cli import arguments, output, sources
 from sightword.results import LabelOptions, Ranking, Result, Sampling
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    arguments.add_pictures(parser)
+    sources.add_paths(parser)
+    output.add_output(parser)
+    arguments.add_top_k(parser)
+    arguments.add_model(parser)
     add, usual = parser.add_argument, LabelOptions()
     add("--sampling", choices=get_args(Sampling), default=usual.sampling, help="(%(default)s)")
     add("--rank", choices=get_args(Ranking), default=usual.rank, help="(%(default)s)")
@@ -28,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(call: argparse.Namespace) -> int:
     from sightword.datasets.predictions import Matcher, read_predictions
     from sightword.drawings import drawing_name
-    from sightword.inputs.files import expand
     from sightword.inputs.many import each_picture
 
     with arguments.checked(call):
@@ -37,7 +39,7 @@ def run(call: argparse.Namespace) -> int:
     if call.given and call.output and call.output.resolve() == call.given.resolve():
         call.parser.error(f"{call.output} holds the labels to rank: choose another name")
     find = Matcher(read_predictions(call.given)) if call.given else None
-    sources, model = list(expand(call.paths)), sightword.load(call.model)
+    (pictures, total), model = sources.pictures(call), sightword.load(call.model)
 
     def job(path: Any, threads: int) -> Result:
         given = find(path) if find else None
@@ -50,4 +52,4 @@ def run(call: argparse.Namespace) -> int:
             maps.save(call.attention / drawing_name(path))
         return result
 
-    return output.write_results(each_picture(sources, job), len(sources), call)
+    return output.write_results(each_picture(pictures, job), total, call)

@@ -5,9 +5,16 @@ import io
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
+from pathlib import Path
 
 from sightword.cli import formats
 from sightword.results import Result
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
+    add("--format", choices=("table", "jsonl"), help="default: jsonl for -o *.jsonl, else table")
 
 
 def check_output(call: argparse.Namespace) -> None:
@@ -17,7 +24,7 @@ def check_output(call: argparse.Namespace) -> None:
         )
 
 
-def write_results(results: Iterable[Result], total: int, call: argparse.Namespace) -> int:
+def write_results(results: Iterable[Result], total: int | None, call: argparse.Namespace) -> int:
     """Returns the exit status."""
     from tqdm import tqdm
 

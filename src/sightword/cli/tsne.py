@@ -3,11 +3,11 @@
 import argparse
 
 import sightword
-from sightword.cli import arguments
+from sightword.cli import sources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    arguments.add_paths(parser)
+    sources.add_paths(parser)
     parser.add_argument("-o", "--output", required=True, metavar="FILE.png", help="the drawing")
     parser.add_argument(
         "--model",

@@ -1,12 +1,17 @@
 """An exported network on ONNX Runtime. Graphs hold no weights, so several can share one file."""
 
+import os
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from sightword.errors import ModelError
 from sightword.runtime.int8 import Weights
+
+# ONNX Runtime's official builds report to Microsoft. Only the variable stops the uploader, and
+# only if it is set first; only the call stops Windows' own tracing.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 

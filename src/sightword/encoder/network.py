@@ -61,12 +61,12 @@ class VisionTower(nn.Module):
         self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
         self.pool = RegionPool()
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        """uint8 [batch, 224, 224, 3] to unit vectors [batch, regions, width]."""
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        """uint8 [batch, 224, 224, 3] to unit vectors [batch, regions, width], and the patches."""
         grid = pixels.reshape(-1, GRID, PATCH_SIZE, GRID, PATCH_SIZE * 3).transpose(2, 3)
         patches = grid.reshape(len(pixels), GRID * GRID, -1).float() / 127.5 - 1
         x = self.norm(self.blocks(patches @ self.patch + self.positions))
-        return functional.normalize(self.pool(x), dim=-1)
+        return functional.normalize(self.pool(x), dim=-1), x
 
 
 class TextTower(nn.Module):

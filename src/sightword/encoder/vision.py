@@ -1,11 +1,17 @@
-"""Pixels to regions, on ONNX Runtime."""
+"""Pixels to regions and patches, on ONNX Runtime."""
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
 from sightword.encoder.prepare import SHIPPED, prepared
 from sightword.runtime.graph import Graph
+
+
+class Features(NamedTuple):
+    regions: np.ndarray  # unit vectors [regions, width], in the labels' space
+    patches: np.ndarray  # [patches, width], before pooling
 
 
 class ImageEncoder:
@@ -15,7 +21,11 @@ class ImageEncoder:
         self._lock = threading.Lock()
 
     def __call__(self, pixels: np.ndarray, threads: int = 1) -> np.ndarray:
-        """uint8 [224, 224, 3] to unit vectors [regions, width], whatever `threads` is.
+        """Only the regions."""
+        return self.features(pixels, threads).regions
+
+    def features(self, pixels: np.ndarray, threads: int = 1) -> Features:
+        """Of uint8 [224, 224, 3], and the same whatever `threads` is.
 
         Pictures go through alone: in a batch they would share one int8 range, and each one's
         result would depend on its neighbours.
@@ -23,4 +33,4 @@ class ImageEncoder:
         with self._lock:
             if threads not in self._graphs:
                 self._graphs[threads] = Graph(SHIPPED / "vision.onnx", self._weights, threads)
-        return self._graphs[threads](pixels[None])[0][0]
+        return Features(*(output[0] for output in self._graphs[threads](pixels[None])))

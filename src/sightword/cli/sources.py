@@ -1,7 +1,9 @@
 """The pictures that a call names."""
 
 import argparse
+import sys
 from collections.abc import Iterable
+from itertools import chain
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,13 +12,26 @@ if TYPE_CHECKING:
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
-    meaning = "an image, or a folder to search for images"
+    meaning = "an image, a folder, a .tar or .parquet shard, or - for paths on standard input"
     parser.add_argument("paths", nargs="+", metavar="PATH", help=meaning)
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="skip files and folders that match, such as '*.png' or 2019/rejects; may be repeated",
+    )
 
 
 def pictures(call: argparse.Namespace) -> "tuple[Iterable[Source | Unreadable], int | None]":
-    """With their number, if it can be known beforehand."""
-    from sightword.inputs.files import expand
+    """With their number, if it can be known beforehand. If not, they can be read only once."""
+    from sightword.inputs.files import expand, find, is_shard, unpack
+    from sightword.inputs.lists import read_paths
 
-    found = list(expand(call.paths))
+    if "-" in call.paths:
+        given = (read_paths(sys.stdin.buffer) if x == "-" else [x] for x in call.paths)
+        return expand(chain.from_iterable(given), call.exclude), None
+    found = list(find(call.paths, call.exclude))
+    if any(map(is_shard, found)):
+        return unpack(found, call.exclude), None
     return found, len(found)

@@ -1,52 +1,109 @@
-"""Find the pictures in folders."""
+"""Find the pictures in folders and shards."""
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
-from sightword.inputs.images import Source
+from sightword.errors import SightwordError
+from sightword.inputs import archives, tables
+from sightword.inputs.images import Member, Source, not_a_file
+from sightword.inputs.names import Excluded, is_clutter, is_picture
 
-# HEIC and camera RAW files cannot be read, but are listed: an error beats a photo passed over.
-SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".gif", ".bmp", ".avif"),
-    *(".jp2", ".ppm", ".pgm", ".heic", ".heif", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf"),
-    *(".orf", ".rw2", ".pef", ".kdc"),
-)
+SHARDS = (".parquet", *archives.SUFFIXES)
 
 
 class Unreadable(NamedTuple):
-    """A folder that gave no pictures."""
+    """Something that was named or found, and gives no picture."""
 
     path: str
     cause: str
 
 
-def expand(sources: Iterable[Source | Unreadable]) -> Iterator[Source | Unreadable]:
-    """The same sources in the same order, with each folder replaced by the pictures under it."""
+Found = Source | Unreadable
+
+
+def expand(sources: Iterable[Found], exclude: Iterable[str] = ()) -> Iterator[Found]:
+    """The same sources in the same order, with each folder or shard replaced by its pictures."""
+    patterns = list(exclude)
+    return unpack(find(sources, patterns), patterns)
+
+
+def find(sources: Iterable[Found], exclude: Iterable[str] = ()) -> Iterator[Found]:
+    """Like `expand`, but shards stay closed."""
+    excluded = Excluded(exclude)
     for source in sources:
-        if isinstance(source, str | os.PathLike) and os.path.isdir(source):
-            folder = os.fspath(source)
-            found = _walk(folder, set())
-            yield next(found, Unreadable(folder, "the folder holds no images"))
-            yield from found
-        else:
+        if not isinstance(source, str | os.PathLike):
             yield source
+        elif os.path.isdir(path := os.fspath(source)):
+            yield from _folder(path, excluded)
+        elif not excluded.within(path):
+            yield Unreadable(path, cause) if (cause := not_a_file(path)) else source
 
 
-def _walk(folder: str, visited: set[str]) -> Iterator[str | Unreadable]:
-    if (real := os.path.realpath(folder)) in visited:  # links may loop
-        return
-    visited.add(real)
+def unpack(sources: Iterable[Found], exclude: Iterable[str] = ()) -> Iterator[Found]:
+    excluded = Excluded(exclude)
+    for source in sources:
+        yield from _shard(os.fspath(source), excluded) if is_shard(source) else [source]
+
+
+def is_shard(source: Found) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(SHARDS)
+
+
+def shards_in(folder: str) -> list[str]:
+    names = {x for x in os.listdir(folder) if is_shard(x) and not is_clutter(x)}
+    # img2dataset writes each archive's metadata beside it, as Parquet with no images.
+    metadata = {x.removesuffix(".tar") + ".parquet" for x in names if x.endswith(".tar")}
+    return [os.path.join(folder, name) for name in sorted(names - metadata)]
+
+
+def _folder(folder: str, excluded: Excluded) -> Iterator[Found]:
+    found = _walk(folder, excluded)
+    if first := next(found, None):
+        yield first
+        yield from found
+    # Among photos an archive is a backup, but without any it is the data set.
+    elif shards := [x for x in shards_in(folder) if not excluded(x)]:
+        yield from map(_checked, shards)
+    else:
+        yield Unreadable(folder, "the folder holds no images")
+
+
+def _walk(folder: str, excluded: Excluded) -> Iterator[str | Unreadable]:
+    waiting, visited = [folder], set()
+    while waiting:
+        if not os.path.isdir(path := waiting.pop()):
+            if is_picture(path):
+                yield _checked(path)
+        elif (real := os.path.realpath(path)) not in visited:  # links may loop
+            visited.add(real)
+            try:
+                names = sorted(os.listdir(path), reverse=True)
+            except OSError as error:
+                yield Unreadable(path, f"cannot list the folder: {error.strerror}")
+                continue
+            paths = (os.path.join(path, name) for name in names if not is_clutter(name))
+            waiting += (x for x in paths if not excluded(x))
+
+
+def _checked(path: str) -> str | Unreadable:
+    return Unreadable(path, cause) if (cause := not_a_file(path)) else path
+
+
+def _shard(shard: str, excluded: Excluded) -> Iterator[Found]:
+    read = archives.images if shard.lower().endswith(archives.SUFFIXES) else tables.images
+    empty = True
     try:
-        names = sorted(os.listdir(folder))
-    except OSError as error:
-        yield Unreadable(folder, f"cannot list the folder: {error.strerror}")
-        return
-    for name in names:
-        path = os.path.join(folder, name)
-        if name.startswith(".") or name in ("@eaDir", "#recycle"):  # other programs' clutter
-            continue
-        if os.path.isdir(path):
-            yield from _walk(path, visited)
-        elif name.lower().endswith(SUFFIXES):
-            yield path
+        for path, content in read(shard):
+            empty = False
+            if excluded.within(path, os.path.dirname(shard)):
+                continue
+            if isinstance(content, SightwordError):
+                yield Unreadable(path, str(content))
+            else:
+                yield _checked(path) if content is None else Member(path, content)
+    except SightwordError as error:
+        yield Unreadable(shard, str(error))
+    else:
+        if empty:
+            yield Unreadable(shard, "the shard holds no images")

@@ -2,19 +2,30 @@
 
 import io
 import os
-from contextlib import ExitStack
-from dataclasses import dataclass
+import stat
+from dataclasses import dataclass, field
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import Image
 
 from sightword.encoder.windows import IMAGE_SIZE
-from sightword.errors import ImageError
+from sightword.errors import ImageError, SightwordError
+from sightword.inputs import bands
+from sightword.inputs.colours import from_array, to_rgb
+from sightword.inputs.formats.decoded import Decoded
+from sightword.inputs.formats.reader import decode, loaded
+from sightword.inputs.limits import BUDGET, HUGE, Claim
 
-Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 
-# Pillow's other readers include ones that start outside programs (EPS).
-FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "JPEG2000", "PPM")
+@dataclass(frozen=True)
+class Member:
+    """An image that has a name but lives in memory, as one from a shard does."""
+
+    path: str
+    content: bytes = field(repr=False)
+
+
+Source = str | os.PathLike[str] | bytes | Member | Image.Image | np.ndarray
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -32,84 +43,64 @@ class Picture:
     pixels: np.ndarray  # uint8 [224, 224, 3]
     width: int  # of the upright original
     height: int
-    upright: Image.Image  # RGB; a large JPEG comes reduced, but to no less than 448 pixels a side
+    upright: Image.Image  # RGB; a large picture comes reduced
 
 
 def read_picture(source: Source) -> Picture:
-    if not isinstance(source, str | os.PathLike | bytes | Image.Image | np.ndarray):
-        raise ImageError(f"expected a path, bytes, a PIL image or an array, not {type(source)}")
     try:
-        with ExitStack() as stack:
-            if isinstance(source, np.ndarray):
-                return _picture(_from_array(source))
-            if isinstance(source, Image.Image):
-                return _picture(source)
-            image = stack.enter_context(_open(source))
-            return _picture(image, draft=True)
+        with BUDGET.share() as claim:
+            return _picture(_decoded(source, claim))
     except ImageError:
         raise
-    except UnidentifiedImageError as error:
-        raise ImageError("not an image, or not in a format that Sightword reads") from error
+    except SightwordError as error:  # a missing extra fails this picture, not the run
+        raise ImageError(str(error)) from error
     except Image.DecompressionBombError as error:
-        raise ImageError(f"the image is too large: {error}") from error
-    except Exception as error:  # Pillow's decoders raise many kinds of error on damaged files
+        raise ImageError(f"the image is too large for the way it is stored: {error}") from error
+    except MemoryError as error:
+        raise ImageError("there is not enough memory to decode the image") from error
+    except Exception as error:  # decoders raise many kinds of error on damaged files
         cause = getattr(error, "strerror", None) or f"the image is damaged: {error}"
-        raise ImageError(cause[0].lower() + cause[1:]) from error
+        raise ImageError(cause[0].lower() + cause[1:].rstrip()) from error
 
 
-def _open(source: str | os.PathLike[str] | bytes) -> Image.Image:
+def _decoded(source: Source, claim: Claim) -> Decoded:
+    if isinstance(source, np.ndarray):
+        return loaded(from_array(source))
+    if isinstance(source, Image.Image):
+        return loaded(source)
     if isinstance(source, bytes):
-        size = len(source)
-    elif os.path.isdir(source):
-        raise ImageError("a folder, not an image")
-    else:
-        size = os.path.getsize(source)
-    if size == 0:
-        raise ImageError("the file is empty")
-    return Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS)
+        return decode(io.BytesIO(source), "", claim)
+    if isinstance(source, Member):
+        return decode(io.BytesIO(source.content), source.path, claim)
+    if not isinstance(source, str | os.PathLike):
+        raise ImageError(f"expected a path, bytes, a PIL image or an array, not {type(source)}")
+    if cause := not_a_file(source):
+        raise ImageError(cause)
+    with open(source, "rb") as file:
+        return decode(file, os.fspath(source), claim)
 
 
-def _picture(image: Image.Image, draft: bool = False) -> Picture:
-    width, height = image.size
-    if draft and image.format in ("JPEG", "MPO"):
-        # Decoding at a half, quarter or eighth is far quicker; twice our size keeps it faithful.
-        image.draft(None, (2 * IMAGE_SIZE, 2 * IMAGE_SIZE))
-    image.load()  # first, since the TIFF reader turns its image upright and drops the tag
-    turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    rgb = _rgb(image)
-    upright = rgb if turn is None else rgb.transpose(turn)
-    if turn is not None and upright.size != rgb.size:
+def not_a_file(path: str | os.PathLike[str]) -> str | None:
+    """Why this must not be opened, if it exists: a pipe or a device could wait for ever."""
+    try:
+        mode = os.stat(path).st_mode
+    except (OSError, ValueError):
+        return "a link that leads nowhere" if os.path.islink(path) else None
+    if stat.S_ISDIR(mode):
+        return "a folder, not an image"
+    return None if stat.S_ISREG(mode) else "a pipe or a device, not a file"
+
+
+def _picture(decoded: Decoded) -> Picture:
+    image, (width, height), orientation = decoded
+    if image.width * image.height > HUGE:
+        image = bands.shrink([image], image.size)
+    upright = to_rgb(image)
+    if orientation in _UPRIGHT:
+        upright = upright.transpose(_UPRIGHT[orientation])
+    if orientation in (5, 6, 7, 8):
         width, height = height, width
     small = upright.resize((IMAGE_SIZE, IMAGE_SIZE), Image.Resampling.BILINEAR)
+    if (by := bands.factor(upright.size)) > 1:  # every core keeps one, outside the budget
+        upright = upright.reduce(by)
     return Picture(np.asarray(small), width, height, upright)
-
-
-def _rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I;16"):  # Pillow would clip these to white, not scale them
-        image = _from_array(np.asarray(image) / np.float32(65535))
-    elif image.mode in ("I", "F"):
-        image = _from_array(np.asarray(image))
-    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
-        srgb = ImageCms.createProfile("sRGB")
-        image = (
-            ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
-        )
-    if image.has_transparency_data:
-        paper = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(paper, image.convert("RGBA"))
-    return image if image.mode == "RGB" else image.convert("RGB")
-
-
-def _from_array(array: np.ndarray) -> Image.Image:
-    """The full range is the first of 1, 255 and 65535 that holds the values."""
-    if array.ndim == 3 and array.shape[2] == 1:
-        array = array[..., 0]
-    if not array.size or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))):
-        raise ImageError(f"an array must be [height, width, 1, 3 or 4 channels], not {array.shape}")
-    if array.dtype != np.uint8:
-        low, high = array.min(), array.max()
-        if not 0 <= low <= high <= 65535:
-            raise ImageError(f"pixel values run from {low} to {high}, outside 0 to 65535")
-        full = next(limit for limit in (1, 255, 65535) if high <= limit)
-        array = np.rint(array * np.float32(255 / full)).astype(np.uint8)
-    return Image.fromarray(array)

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from sightword.errors import ImageError, MentionError
 from sightword.inputs.files import Unreadable, expand
-from sightword.inputs.images import Source
+from sightword.inputs.images import Member, Source
 from sightword.results import Result
 from sightword.runtime.parallel import cores, ordered_map
 
@@ -32,4 +32,6 @@ def each_picture(images: Sources, job: Callable[[Source, int], Result]) -> Itera
 
 
 def path_of(image: Source) -> str | None:
+    if isinstance(image, Member):
+        return image.path
     return os.fspath(image) if isinstance(image, str | os.PathLike) else None

@@ -24,7 +24,7 @@ NOISE = np.random.default_rng(0).integers(0, 256, (83, 61, 4), np.uint8)
 
 
 def assert_same_in_bands(file, monkeypatch, tolerance=0):
-    whole = read_picture(file).upright
+    whole = np.asarray(read_picture(file).upright)
     monkeypatch.setattr(reader, "HUGE", 0)
     monkeypatch.setattr(reader, "_whole", None)
     monkeypatch.setattr(bands, "BAND", 600)
@@ -79,6 +79,15 @@ def test_tiffs_in_tiles_and_planes(monkeypatch, order, planar, compression, tile
     assert_same_in_bands(file, monkeypatch)
 
 
+@pytest.mark.parametrize(
+    ("mode", "compression"), [("RGB", "tiff_lzw"), ("P", "tiff_adobe_deflate"), ("1", "group4")]
+)
+def test_a_tiff_in_one_huge_strip(monkeypatch, mode, compression):
+    file = saved(Image.fromarray(NOISE[..., :3]).convert(mode), "TIFF", compression=compression)
+    monkeypatch.setattr("sightword.inputs.formats.tiff.HUGE", 0)
+    assert_same_in_bands(file, monkeypatch)
+
+
 def flat_jpeg(width, height):
     """Black and then white. Restart markers make each row of blocks stand alone, to be repeated."""
     two = Image.new("RGB", (width, 32))
@@ -103,10 +112,10 @@ def flat_tiff(width, height):
 
 
 MEASURE = """
-import sys
+import pathlib, sys
 from sightword.inputs.images import read_picture
 picture = read_picture(sys.stdin.buffer.read())
-peak = next(x for x in open("/proc/self/status") if x.startswith("VmHWM")).split()[1]
+peak = pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
 print([picture.width, picture.height, picture.pixels[[100, 124], 99, 0].tolist(), int(peak)])
 """
 

@@ -188,6 +188,7 @@ def test_damaged_exif_does_not_cost_the_picture(cat):
         *((x, {}) for x in ("PNG", "TIFF", "BMP", "WEBP")),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 def test_a_slight_cut_is_accepted_and_a_heavy_one_is_not(cat, format, options):
     file = saved(cat, format, **options)
     assert_alike(file[:-5], file, 0.1)

@@ -29,7 +29,8 @@ def pictures(call: argparse.Namespace) -> "tuple[Iterable[Source | Unreadable], 
     from sightword.inputs.lists import read_paths
 
     if "-" in call.paths:
-        given = (read_paths(sys.stdin.buffer) if x == "-" else [x] for x in call.paths)
+        listed = read_paths(sys.stdin.buffer)  # type: ignore[arg-type]
+        given = (listed if x == "-" else [x] for x in call.paths)
         return expand(chain.from_iterable(given), call.exclude), None
     found = list(find(call.paths, call.exclude))
     if any(map(is_shard, found)):

@@ -23,7 +23,7 @@ def band_height(width: int) -> int:
 
 def memory(size: Size, rows: int) -> int:
     """The bytes needed to shrink from bands of so many rows."""
-    return 8 * size[0] * size[1] // factor(size) + 12 * size[0] * rows + 64 * BAND
+    return 8 * size[0] * size[1] // factor(size) + 10 * size[0] * rows + 64 * BAND
 
 
 def _cut(image: Image.Image) -> Iterator[Image.Image]:
@@ -41,7 +41,7 @@ def shrink(bands: Iterable[Image.Image], size: Size) -> Image.Image:
     for band in chain.from_iterable(map(_cut, bands)):
         # The white of these two modes is known only once all the values are.
         band = band.convert("F") if band.mode in ("I", "F") else to_rgb(band)
-        narrow = narrow or Image.new(band.mode, (math.ceil(size[0] / by), size[1]))
+        narrow = narrow or Image.new(band.mode, (math.ceil(size[0] / by), size[1]), "grey")
         narrow.paste(band.reduce((by, 1)), (0, top))
         top += band.height
     check_rows(size[1] - top, size[1])

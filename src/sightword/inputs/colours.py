@@ -11,7 +11,7 @@ from sightword.errors import ImageError
 _PROBE = Image.fromarray(np.array([[[160, 96, 96], [96, 160, 96], [96, 96, 160]]], np.uint8))
 # The encoder learned from pixels as stored, Adobe RGB and Display P3 among them. Those move the
 # probe by less than this, and ProPhoto and linear profiles by more.
-_NEAR_SRGB = 56
+_NEAR_SRGB = 64
 
 
 def to_rgb(image: Image.Image) -> Image.Image:

@@ -13,7 +13,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Tags
 from sightword.errors import ImageError
 from sightword.inputs import bands
 from sightword.inputs.formats.decoded import Decoded
-from sightword.inputs.limits import Claim, Size
+from sightword.inputs.limits import HUGE, Claim, Size
 
 # What a decoder needs to know, beside the layout.
 _CODING = (
@@ -100,13 +100,25 @@ def _band(whole: Tags, height: int, rows: int, data: list[bytes]) -> Image.Image
     offsets = tuple(accumulate(lengths[:-1], initial=0))
     if Tag.TileWidth in tags:
         tags[Tag.TileByteCounts], tags[Tag.TileOffsets] = lengths, offsets
-        start = tags.save(io.BytesIO())  # Pillow adds this by itself only to the offsets of strips
+        start = len(_saved(tags))  # Pillow adds this by itself only to the offsets of strips
         tags[Tag.TileOffsets] = tuple(start + x for x in offsets)
     else:
         tags[Tag.StripByteCounts], tags[Tag.StripOffsets] = lengths, offsets
         tags[Tag.RowsPerStrip] = rows
-    file = io.BytesIO()
-    tags.save(file)
-    file.writelines(data)
-    file.seek(0)
-    return TiffImagePlugin.TiffImageFile(file)
+    content = b"".join([_saved(tags), *data])
+    if tags[Tag.ImageWidth] * height <= HUGE:
+        return TiffImagePlugin.TiffImageFile(io.BytesIO(content))
+    # One compressed strip cannot be divided. Pillow would refuse it, so is shown a single row.
+    tags[Tag.ImageLength] = 1
+    header = TiffImagePlugin.TiffImageFile(io.BytesIO(_saved(tags)))
+    size, options = (header.width, height), header.tile[0].args
+    band = Image.frombytes(header.mode, size, content, "libtiff", options)
+    band.info = header.info
+    if header.palette:
+        band.putpalette(header.palette)
+    return band
+
+
+def _saved(tags: Tags) -> bytes:
+    tags.save(file := io.BytesIO())
+    return file.getvalue()

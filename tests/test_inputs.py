@@ -194,7 +194,7 @@ def test_a_slight_cut_is_accepted_and_a_heavy_one_is_not(cat, format, options):
     assert_alike(file[:-5], file, 0.1)
     assert_alike(file[: -len(file) // 50], file, 4)
     for kept in (len(file) // 2, len(file) // 10, 30):
-        with pytest.raises(ImageError, match=r"cut short|damaged"):
+        with pytest.raises(ImageError, match="damaged"):
             read_picture(file[:kept])
 
 

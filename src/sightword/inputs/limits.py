@@ -28,7 +28,7 @@ def check_size(size: Size) -> None:
 
 def check_rows(missing: int, rows: int) -> None:
     if missing > MISSING * rows:
-        raise ImageError(f"the file is cut short: {missing / rows:.0%} of the picture is missing")
+        raise ImageError(f"the image is damaged: it is cut short by {missing / rows:.0%}")
 
 
 class Budget:

@@ -120,7 +120,7 @@ def _check_cut(
     names = [name for name, *_ in header.layer]
     begun = {name for scan in scans for name in scan.components}
     if not begun.issuperset(names) or not _finished(names[0], scans):
-        raise ImageError("the file is cut short: much of its detail is missing")
+        raise ImageError("the image is damaged: it is cut short, and much detail is missing")
     # libjpeg paints the blocks that never came in middle grey.
     rows = np.asarray(image).reshape(image.height, -1)
     grey = (rows.min(axis=1) >= 127) & (rows.max(axis=1) <= 128)

@@ -45,7 +45,7 @@ def size_of(tags: Tags) -> Size:
 def read(file: BinaryIO, tags: Tags, claim: Claim) -> Decoded:
     size, (pieces, rows) = size_of(tags), _pieces(tags)
     if max(offset + length for offset, length in pieces) > file.seek(0, io.SEEK_END):
-        raise ImageError("the file is cut short")
+        raise ImageError("the image is damaged: it is cut short")
     together = math.ceil(bands.band_height(size[0]) / rows)
     claim(bands.memory(size, rows * together))
     image = bands.shrink(_bands(file, tags, pieces, rows, together), size)

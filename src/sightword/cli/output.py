@@ -2,54 +2,97 @@
 
 import argparse
 import io
+import os
+import shutil
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sightword.cli import formats
+from sightword.errors import SightwordError
+from sightword.outputs import files, table
+from sightword.outputs.formats import FORMATS, Format, choose
 from sightword.results import Result
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
-    add("--format", choices=("table", "jsonl"), help="default: jsonl for -o *.jsonl, else table")
+    suffixes = ", ".join(form.SUFFIX for form in FORMATS.values() if form is not table)
+    add("--format", choices=FORMATS, help=f"default: by -o's suffix ({suffixes}), else table")
 
 
 def check_output(call: argparse.Namespace) -> None:
-    if call.output and not formats.is_replaceable(call.output):
-        call.parser.error(
-            f"{call.output} exists and is not Sightword's output: choose another name"
-        )
+    from sightword.inputs.files import SUFFIXES
+
+    if choose(call.format, call.output).BINARY and _on_terminal(call.output):
+        call.parser.error("this format is binary, and would garble the terminal: use -o FILE")
+    if not call.output:
+        return
+    try:
+        files.check(call.output)
+    except SightwordError as error:
+        call.parser.error(str(error))
+    if files.is_stream(call.output):
+        return
+    # Folders are searched by suffix, so this covers the inputs that the call does not name.
+    if call.output.resolve().name.lower().endswith(SUFFIXES):
+        call.parser.error(f"{call.output} is named like a picture: choose another name")
+    if call.output.exists() and any(
+        os.path.exists(path) and call.output.samefile(path) for path in call.paths
+    ):
+        call.parser.error(f"{call.output} is one of the inputs: choose another name")
 
 
 def write_results(results: Iterable[Result], total: int | None, call: argparse.Namespace) -> int:
     """Returns the exit status."""
     from tqdm import tqdm
 
-    jsonl = call.format == "jsonl" if call.format else str(call.output).lower().endswith(".jsonl")
-    failed = 0
-    with ExitStack() as stack:
-        out = sys.stdout
-        if isinstance(out, io.TextIOWrapper):  # a redirected stream may not be able to spell a name
-            out.reconfigure(errors="backslashreplace")
-        if call.output:
-            out = stack.enter_context(call.output.open("w", encoding="utf-8"))
-        # Not drawn on short runs, and seldom if it is going to a log.
-        pause = 0.1 if sys.stderr.isatty() else 10
-        progress = stack.enter_context(
-            tqdm(total=total, unit="photo", delay=2, mininterval=pause, leave=False)
-        )
-        if not jsonl:
-            print(formats.HEADER, file=out)
+    path, form = call.output, choose(call.format, call.output)
+    earlier = path and not files.is_stream(path) and path.exists() and path.stat().st_size
+    shown, count, failed = _on_terminal(path), 0, 0
+
+    def counted() -> Iterator[Result]:
+        nonlocal count, failed
+        cause = "there are no inputs"
         for result in results:
-            failed += result.error is not None
-            if out.isatty():
+            count += 1
+            if result.error is not None:
+                failed += 1
+                cause = f"{result.path!r}: {result.error}"
+            if shown:
                 progress.clear()
-            row = formats.json_line(result) if jsonl else formats.table_row(result)
-            print(row, file=out, flush=True)
+            yield result
             progress.update()
+        if earlier and failed == count:  # as after a typing slip, or with a drive unplugged
+            raise SightwordError(f"no picture was described ({cause}), so {path} is left as it was")
+
+    # Not drawn on short runs, and seldom if it is going to a log.
+    pause = 0.1 if sys.stderr.isatty() else 10
+    with tqdm(total=total, unit="photo", delay=2, mininterval=pause, leave=False) as progress:
+        if path:
+            files.write(counted(), path, form)
+        else:
+            _print(counted(), form)
     if failed:
-        print(f"sightword: {failed} of {total} failed", file=sys.stderr)
+        print(f"sightword: {failed} of {count} failed", file=sys.stderr)
     return 1 if failed else 0
+
+
+def _print(results: Iterable[Result], form: Format) -> None:
+    """Only the table follows the terminal's width and encoding."""
+    if form is not table:
+        files.pour(results, sys.stdout.buffer, form)
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper):  # which may not be able to spell a name
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for row in table.rows(results, shutil.get_terminal_size((table.WIDTH, 0)).columns):
+        print(row, end="", flush=True)
+
+
+def _on_terminal(path: Path | None) -> bool:
+    if path is None:
+        return sys.stdout.isatty()
+    if not path.is_char_device():  # opening a pipe to look would end its reader
+        return False
+    with path.open("wb") as device:
+        return device.isatty()

@@ -123,7 +123,7 @@ def test_later_runs_need_no_network_and_no_heavy_library(model, examples):
     script = "import sightword, sys; sightword.describe(sys.argv[1]); print(*sys.modules)"
     run = command("-c", script, examples / "cat.jpg", HF_HUB_OFFLINE="1")
     assert run.returncode == 0, run.stderr
-    unwanted = {"torch", "transformers", "onnx", "huggingface_hub"}
+    unwanted = {"torch", "transformers", "onnx", "huggingface_hub", "pyarrow", "ray"}
     assert not set(run.stdout.split()) & (unwanted | {"sightword.training", "sightword.evaluation"})
 
 
@@ -150,3 +150,21 @@ def test_a_missing_extra_is_named(call):
     run = command("-c", script, *call.split())
     assert run.returncode == 1
     assert "pip install '.[train]'" in run.stderr
+
+
+@pytest.mark.parametrize(("option", "extra"), [("--ray", "ray"), ("--format=parquet", "parquet")])
+def test_describing_names_its_missing_extras(examples, option, extra):
+    script = "import sys; from sightword.cli.main import main; "
+    script += "sys.modules.update(ray=None, pyarrow=None); sys.exit(main())"
+    run = command("-c", script, "describe", examples / "cat.jpg", option)
+    assert (run.returncode, run.stdout) == (1, "")
+    assert f"pip install '.[{extra}]'" in run.stderr
+
+
+def test_a_rerun_that_fails_at_the_start_keeps_earlier_results(tmp_path, examples):
+    call = ["describe", str(examples / "cat.jpg"), "-o", str(out := tmp_path / "out.csv")]
+    assert main(call) == 0
+    first = out.read_bytes()
+    assert b'"451","300"' in first
+    assert main([*call, "--model", str(tmp_path)]) == 1
+    assert (list(tmp_path.iterdir()), out.read_bytes()) == ([out], first)

@@ -17,6 +17,7 @@ from sightword import DataError, Result, SightwordError
 from sightword.cli.main import main
 from sightword.cluster import Describer, connected, crashes, job, storage
 from sightword.inputs.files import Unreadable, expand
+from sightword.inputs.images import Member
 from sightword.outputs.arrow import SCHEMA, from_table
 from sightword.outputs.files import save
 from sightword.results import Options
@@ -118,7 +119,8 @@ def test_a_picture_that_kills_every_worker_gets_an_error(cluster, examples, plai
 
     monkeypatch.setattr(job, "WaryDescriber", Brittle)
     monkeypatch.setattr(job, "new_tally", worn_tally)
-    results = job.describe_all([examples / "cat.jpg", "crash.jpg"], None, Options(top_k=3))
+    cat = Member(plain["cat.jpg"].path, (examples / "cat.jpg").read_bytes())
+    results = job.describe_all([cat, "crash.jpg"], None, Options(top_k=3))
     died = Result("crash.jpg", error="a worker died on this picture 3 times")
     assert list(results) == [plain["cat.jpg"], died]
 
@@ -161,8 +163,15 @@ def test_a_prefix_is_searched_as_a_folder_is(tmp_path):
     found = [f"file://{path}" for path in expand([tmp_path])]
     assert len(found) == 3
     assert storage.listing(f"file://{tmp_path}") == storage.listing(f"file://{tmp_path}/") == found
+    assert storage.listing(f"file://{tmp_path}", ["a"]) == found[1:]
     (nothing,) = storage.listing(f"file://{tmp_path}/none")
     assert "no images" in nothing.cause
+
+
+def test_the_driver_holds_only_so_much_of_a_shard(monkeypatch):
+    monkeypatch.setattr(job, "ROUND_BYTES", 10)
+    members = [Member(str(i), b"1234") for i in range(7)]
+    assert list(job._rounds(members)) == [members[:3], members[3:6], members[6:]]
 
 
 def test_a_key_in_a_uri_is_refused_and_not_shown():

@@ -80,7 +80,7 @@ def test_bad_files_get_rows_and_the_rest_keep_their_names(tmp_path, examples, ca
     output = capsys.readouterr()
     rows = [json.loads(line) for line in output.out.splitlines()]
     assert [row["path"] for row in rows] == paths
-    for i, cause in ((0, "no such file"), (2, "empty"), (3, "damaged"), (4, "not an image")):
+    for i, cause in ((0, "no such file"), (2, "empty"), (3, "cut short"), (4, "not an image")):
         assert cause in rows[i]["error"]
     for i, label in ((1, "coffee"), (5, "cat")):
         assert label in [tag["label"] for tag in rows[i]["tags"]]

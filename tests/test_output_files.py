@@ -135,8 +135,9 @@ def test_an_input_is_never_the_output(tmp_path, capsys):
     save(OLD, shard := tmp_path / "shard.parquet")
     (link := tmp_path / "link.parquet").symlink_to(shard)
     assert_refused(link, capsys, "one of the inputs", shard)
+    assert_refused(tmp_path / "new.parquet", capsys, "one of the inputs", tmp_path)
     (empty := tmp_path / "empty.JPG").touch()
-    assert_refused(empty, capsys, "like a picture", tmp_path)
+    assert_refused(empty, capsys, "one of the inputs", tmp_path)
 
 
 @pytest.mark.parametrize(("name", "cause"), [(".", "is a folder"), ("s3://a/b.csv", "not a URI")])

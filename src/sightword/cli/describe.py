@@ -42,7 +42,7 @@ def _run_on_ray(call: argparse.Namespace, options: Options) -> int:
 
     def find(path: str) -> tuple[Iterable[Any], int | None]:
         if storage.is_uri(path):
-            return (listed := storage.listing(path)), len(listed)
+            return (listed := storage.listing(path, call.exclude)), len(listed)
         return sources.pictures(argparse.Namespace(**vars(call) | {"paths": [path]}))
 
     found, counts = zip(*map(find, call.paths), strict=True)

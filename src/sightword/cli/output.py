@@ -22,8 +22,6 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def check_output(call: argparse.Namespace) -> None:
-    from sightword.inputs.files import SUFFIXES
-
     if choose(call.format, call.output).BINARY and _on_terminal(call.output):
         call.parser.error("this format is binary, and would garble the terminal: use -o FILE")
     if not call.output:
@@ -32,15 +30,8 @@ def check_output(call: argparse.Namespace) -> None:
         files.check(call.output)
     except SightwordError as error:
         call.parser.error(str(error))
-    if files.is_stream(call.output):
-        return
-    # Folders are searched by suffix, so this covers the inputs that the call does not name.
-    if call.output.resolve().name.lower().endswith(SUFFIXES):
-        call.parser.error(f"{call.output} is named like a picture: choose another name")
-    if call.output.exists() and any(
-        os.path.exists(path) and call.output.samefile(path) for path in call.paths
-    ):
-        call.parser.error(f"{call.output} is one of the inputs: choose another name")
+    if not files.is_stream(call.output) and _is_input(call.output, call.paths):
+        call.parser.error(f"{call.output} could be one of the inputs: choose another name")
 
 
 def write_results(results: Iterable[Result], total: int | None, call: argparse.Namespace) -> int:
@@ -76,6 +67,19 @@ def write_results(results: Iterable[Result], total: int | None, call: argparse.N
     if failed:
         print(f"sightword: {failed} of {count} failed", file=sys.stderr)
     return 1 if failed else 0
+
+
+def _is_input(path: Path, inputs: list[str]) -> bool:
+    """Whether it is named among them, or a search of them could find it, now or on a rerun."""
+    from sightword.inputs.files import find, is_shard
+    from sightword.inputs.names import is_picture
+
+    def among(place: Path) -> bool:
+        return place.exists() and any(os.path.exists(x) and place.samefile(x) for x in inputs)
+
+    if is_picture(path.resolve().name) or among(path):
+        return True
+    return is_shard(path) and among(path.parent) and is_shard(next(find([path.parent])))
 
 
 def _print(results: Iterable[Result], form: Format) -> None:

@@ -14,6 +14,7 @@ from sightword.cluster.crashes import WaryDescriber, new_tally
 from sightword.cluster.storage import is_uri
 from sightword.errors import SightwordError
 from sightword.inputs.files import Unreadable
+from sightword.inputs.images import Member
 from sightword.inputs.many import path_of
 from sightword.outputs.arrow import from_table
 from sightword.results import File, Options, Result
@@ -71,7 +72,7 @@ def _rounds(pictures: Iterable[Any]) -> Iterator[list[Any]]:
     some, size = [], 0
     for picture in pictures:
         some.append(picture)
-        size += len(getattr(picture, "content", b""))
+        size += len(picture.content) if isinstance(picture, Member) else 0
         if len(some) == ROUND_PICTURES or size >= ROUND_BYTES:
             yield some
             some, size = [], 0
@@ -82,4 +83,5 @@ def _row(picture: Any) -> dict[str, bytes | None]:
     """Workers have their own working folder, and Arrow's strings cannot hold every file name."""
     path = path_of(picture) or ""
     place = path if is_uri(path) else os.path.join(os.getcwd(), path)
-    return {"path": os.fsencode(place), "bytes": getattr(picture, "content", None)}
+    content = picture.content if isinstance(picture, Member) else None
+    return {"path": os.fsencode(place), "bytes": content}

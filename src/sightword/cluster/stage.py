@@ -9,6 +9,7 @@ import ray
 import sightword
 from sightword.cluster import storage
 from sightword.errors import DataError, ImageError, MentionError
+from sightword.inputs.images import Member
 from sightword.outputs.arrow import to_table
 from sightword.results import File, Options, Result
 
@@ -51,6 +52,8 @@ class Describer:
                 raise ImageError("the row holds no picture")
             if isinstance(source, str) and storage.is_uri(source):
                 source = storage.read(source)
+            if path and isinstance(source, bytes):
+                source = Member(path, source)  # the suffix helps to tell RAW files from TIFF
             sight = self._model.see(source, self._threads)
             return self._model.describe(sight._replace(path=path), **self._options)
         except (ImageError, MentionError) as error:

@@ -16,11 +16,15 @@ from sightword.cli import (
     train,
     train_captioner,
     tsne,
+    undo,
+    write,
 )
 from sightword.errors import SightwordError
 
 COMMANDS = (
     describe,
+    write,
+    undo,
     labels,
     nouns,
     align,

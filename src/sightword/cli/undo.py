@@ -1,0 +1,17 @@
+"""Remove what `sightword write` added, and nothing else."""
+
+import argparse
+
+from sightword.cli import sources, write
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    sources.add_paths(parser)
+    write.add_dry_run(parser)
+
+
+def run(call: argparse.Namespace) -> int:
+    from sightword.sidecars.run import undo
+
+    pictures, _ = sources.pictures(call)
+    return write.report(undo(pictures, dry_run=call.dry_run), call)

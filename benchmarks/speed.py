@@ -29,7 +29,7 @@ Job = Callable[[list[str]], object]
 def command(paths: list[str]) -> tuple[float, float]:
     """Seconds and peak megabytes of a new process."""
     start = time.perf_counter()
-    call = [sys.executable, "-m", "sightword", "describe", *paths]
+    call = [sys.executable, "-m", "sightword", "describe", "--no-store", *paths]
     process = subprocess.Popen(call, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -91,6 +91,9 @@ def main() -> None:
     jobs["tags and caption, with a mention"] = lambda x: list(
         model.describe_many(x, mention="okapi")
     )
+    labels = list(Vocabulary.load(SHIPPED / "vocabulary").index)[:1000]
+    for name, more in (("boxes", {"boxes": True}), ("1,000 labels", {"labels": labels})):
+        jobs[f"tags and caption, with {name}"] = lambda x, y=more: list(model.describe_many(x, **y))
     for job in jobs.values():
         job(paths[:2])
     # Taking turns on shares of the photos spreads a machine's slow moments over all of them.

@@ -15,6 +15,22 @@ def seeded():
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_home_of_yours(tmp_path_factory):
+    """For fixtures that outlive a test, and so are made before `home`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SIGHTWORD_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.delenv("SIGHTWORD_STORE", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home") / "sightword"
+    monkeypatch.setenv("SIGHTWORD_HOME", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def examples():
     return ROOT / "examples"

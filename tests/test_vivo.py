@@ -302,7 +302,7 @@ def test_one_thing_is_not_named_twice(vocabulary):
 def test_a_phrase_that_names_the_subject_again_goes_unless_it_is_elsewhere(
     vocabulary, caption, expected
 ):
-    echoes = Echoes(vocabulary, {"violins": "violin"}, ())
+    echoes = Echoes(vocabulary, ())
     cello, violin, grass = (
         vocabulary.vectors[vocabulary.index[x]] for x in ("cello", "violin", "grass")
     )

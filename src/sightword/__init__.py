@@ -6,7 +6,7 @@ needs none of it, and the base install has no PyTorch.
 
 import os
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from sightword.errors import DataError, ImageError, MentionError, ModelError, SightwordError
@@ -15,7 +15,9 @@ from sightword.results import Box, File, Result, Tag
 
 if TYPE_CHECKING:
     from sightword.inputs.images import Source
+    from sightword.inputs.many import Sources
     from sightword.pipeline import Model
+    from sightword.sidecars.targets import Change, Target
 
 __all__ = [
     "Box",
@@ -29,28 +31,86 @@ __all__ = [
     "ablations",
     "describe",
     "evaluate",
+    "forget",
     "load",
     "nouns",
+    "save",
     "tables",
+    "taught",
+    "teach",
     "train",
     "train_captioner",
+    "train_locator",
     "tsne",
+    "undo",
+    "write",
 ]
 
 
-def load(model: File | None = None) -> "Model":
-    """The shipped model, or the one in a folder that `train` or `train_captioner` wrote.
+def load(model: File | None = None, store: bool = False) -> "Model":
+    """The shipped model, or the one in a folder that training wrote.
 
-    The first call on a machine downloads the encoder.
+    With `store` it keeps its results, and does no work twice. The first call on a machine
+    downloads the encoder.
     """
     from sightword.pipeline import Model
 
-    return Model(model)
+    return Model(model, store)
 
 
 def describe(image: "Source", **options: Any) -> Result:
     """`Model.describe` with the shipped model, which stays loaded for the next call."""
     return _shipped().describe(image, **options)
+
+
+def teach(name: str, images: "Sources") -> list[Result]:
+    """`Model.teach`. Every model then knows the word, in this program and in later ones."""
+    return _shipped().teach(name, images)
+
+
+def taught() -> dict[str, int]:
+    """The taught words, each with the number of photos that it was taught from."""
+    from sightword.words.taught import taught_words
+
+    return taught_words()
+
+
+def forget(name: str) -> None:
+    """Raises `DataError` if the word has not been taught."""
+    from sightword.words import taught
+
+    taught.forget(name)
+
+
+def save(results: Iterable[Result], file: File, format: str | None = None) -> None:
+    """Write results as they come, in the named format or the one that the suffix stands for."""
+    from sightword.outputs import files
+
+    files.save(results, file, format)
+
+
+def write(
+    images: "Sources",
+    to: "Target",
+    model: "Model | None" = None,
+    embed: bool = False,
+    dry_run: bool = False,
+    **options: Any,
+) -> "list[Change]":
+    """Write keywords and captions for a photo program. The options are those of `describe`."""
+    from sightword.inputs.many import pictures_in
+    from sightword.sidecars import run
+
+    describe = partial((model or _shipped()).describe_many, **options)
+    return list(run.write(pictures_in(images), to, describe, embed=embed, dry_run=dry_run))
+
+
+def undo(images: "Sources", dry_run: bool = False) -> "list[Change]":
+    """Remove what `write` added, and nothing else."""
+    from sightword.inputs.many import pictures_in
+    from sightword.sidecars import run
+
+    return list(run.undo(pictures_in(images), dry_run=dry_run))
 
 
 def nouns(captions: str | Iterable[str]) -> list[str]:
@@ -81,6 +141,13 @@ def train_captioner(data: File | Sequence[File], output: File, **options: Any) -
     with needs("train", "training"):
         from sightword.training import train
     train.train_captioner(_several(data), output, **options)
+
+
+def train_locator(data: File | Sequence[File], output: File, **options: Any) -> None:
+    """Train on the recipe's data. The options are `images`, `config` and `LocatorSettings`."""
+    with needs("train", "training"):
+        from sightword.training import train
+    train.train_locator(_several(data), output, **options)
 
 
 def tables(data: File | Sequence[File], photos: File, output: File, **options: Any) -> str:

@@ -26,16 +26,16 @@ class Checkpoint:
     settings: dict[str, Any]
     graphs: dict[str, list[str]]  # method -> the weights that it reads
 
-    def graph(self, method: str) -> Graph:
+    def graph(self, method: str, threads: int = 1) -> Graph:
         weights = {name: self.weights[name] for name in self.graphs[method]}
-        return Graph(self.folder / f"{method}.onnx", weights)
+        return Graph(self.folder / f"{method}.onnx", weights, threads)
 
 
 def home(model: File | None, part: str) -> Path:
     """The model folder that supplies a part: this one if it has it, and else the shipped one."""
     folder = SHIPPED if model is None else Path(model)
-    if not ((folder / "decoder").is_dir() or (folder / "captioner").is_dir()):
-        raise ModelError(f"{folder} holds no trained model: it has no decoder/ or captioner/")
+    if not any((folder / head).is_dir() for head in ("decoder", "captioner", "locator")):
+        raise ModelError(f"{folder} holds no trained model: no decoder/, captioner/ or locator/")
     return folder if (folder / part).is_dir() else SHIPPED
 
 

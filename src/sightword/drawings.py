@@ -50,8 +50,12 @@ def save_sheet(plain: Image.Image, tiles: Mapping[str, Image.Image], path: Path)
         x, y = i % COLUMNS * plain.width, i // COLUMNS * plain.height
         sheet.paste(tile, (x, y))
         draw.text((x + 6, y + 4), title, font_size=16, stroke_width=2, stroke_fill="black")
+    save_drawing(sheet, path)
+
+
+def save_drawing(image: Image.Image, path: Path) -> None:
     notes = PngImagePlugin.PngInfo()
     for key, text in MARK.items():
         notes.add_text(key, text)
     with drawing(path) as draft:
-        sheet.save(draft, "PNG", pnginfo=notes)
+        image.save(draft, "PNG", pnginfo=notes)

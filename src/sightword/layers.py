@@ -62,6 +62,8 @@ class RegionInput(nn.Module):
 
 def split(x: Tensor, parts: int) -> list[Tensor]:
     """`chunk` along the last axis, which exports to slower operators than slices do."""
+    if not torch.onnx.is_in_onnx_export():  # and has the quicker gradient
+        return list(x.chunk(parts, dim=-1))
     width = x.shape[-1] // parts
     return [x[..., i * width : (i + 1) * width] for i in range(parts)]
 

@@ -1,74 +1,79 @@
-"""The whole path: file, pixels, regions, tags, caption."""
+"""A loaded model: the encoder looks at a picture once, and the heads say what it saw."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from sightword.checkpoint import home
+from sightword.describing.description import Description
+from sightword.describing.heads import Heads
+from sightword.describing.sight import Sight
 from sightword.encoder.clip_score import ClipScore
 from sightword.encoder.vision import ImageEncoder
-from sightword.inputs.images import Picture, Source, read_picture
+from sightword.inputs.images import Source, read_picture
 from sightword.inputs.many import Sources, each_picture, path_of
 from sightword.nxtp import ranking
 from sightword.nxtp.attention import Attention, attention_maps
 from sightword.nxtp.prefix import Prefix
-from sightword.results import File, LabelOptions, Options, Result, Tag, TagSource
+from sightword.results import MATCHES, File, LabelOptions, Matches, Options, Result, Tag
 from sightword.runtime.parallel import cores
-from sightword.tags.tagger import Tagger
-from sightword.vivo.alignment import Aligner, Alignment
-from sightword.vivo.captioner import MENTION_SCORE, Captioner
+from sightword.store import search
+from sightword.store.editions import model_edition, recipe
+from sightword.store.store import Store
+from sightword.vivo.alignment import Alignment
+from sightword.vivo.captioner import MENTION_SCORE
 from sightword.vivo.saved import with_boxes
-
-
-class Sight(NamedTuple):
-    """A picture that the encoder has looked at. Any model takes one in place of the picture."""
-
-    path: str | None
-    picture: Picture
-    regions: np.ndarray
-
-    def result(self, tags: Sequence[Tag], caption: str | None = None) -> Result:
-        return Result(self.path, self.picture.width, self.picture.height, caption, tuple(tags))
+from sightword.words import taught, teaching
+from sightword.words.spotting import Taught
 
 
 class Model:
     """Safe to share between threads."""
 
-    def __init__(self, folder: File | None = None) -> None:
-        decoder, rest = (home(folder, part) for part in ("decoder", "vocabulary"))
-        # Training on a user's data makes only a decoder, which no mixture has been fitted to.
-        self._source: TagSource = "mixture" if decoder == rest else "decoder"
-        self._tagger = Tagger.load(decoder, rest)
-        self._vivo = home(folder, "captioner") / "captioner"
-        self._encoder = ImageEncoder()
-        self._clip = ClipScore()
+    def __init__(self, folder: File | None = None, store: bool = False) -> None:
+        self._heads, self._encoder, self._clip = Heads(folder), ImageEncoder(), ClipScore()
+        self._store = Store(store)
+        self._edition = model_edition(self._heads.folders.values()) if store else ""
+        self._taught, self._ready = lru_cache(1)(self._read_taught), lru_cache(8)(self._prepare)
 
     def see(self, image: Source | Sight, threads: int | None = None) -> Sight:
         """Nearly all of the work, for asking several things about one picture."""
         if isinstance(image, Sight):
             return image
-        picture = read_picture(image)
-        return Sight(path_of(image), picture, self._encoder(picture.pixels, threads or cores()))
+        picture, threads = read_picture(image), threads or cores()
+        features = self._encoder.features(picture.pixels, threads)
+        return Sight(path_of(image), picture, features, threads)
 
     def describe(self, image: Source | Sight, **options: Any) -> Result:
         """One path, bytes, PIL image or array. Raises `ImageError` if it cannot be read.
 
-        The options are those of `Options`: top_k, min_score, caption, all_nouns, source, mention,
-        search and beam. Raises `MentionError` if no caption has what it must mention.
+        The options are those of `Options`. Raises `MentionError` if no caption has what it must
+        mention.
         """
-        return self._describe(Options(**options), self.see(image))
+        return self._describe(*self._description(options), image, None)
 
     def describe_many(self, images: Sources, **options: Any) -> Iterator[Result]:
         """A result for each picture, in order, as they are ready. Folders are searched.
 
         A picture that cannot be read gives a result with an `error`, and the rest go on.
         """
-        how = Options(**options)
-        if how.caption:
-            _ = self._captioner  # loaded once, and refused before any work
-        return each_picture(images, lambda *job: self._describe(how, self.see(*job)))
+        return each_picture(images, partial(self._describe, *self._description(options)))
+
+    def teach(self, name: str, images: Sources) -> list[Result]:
+        """Learn a thing from a few photos of it, or add to those that `name` has.
+
+        Returns a result for each photo, which has an `error` if it was left out.
+        """
+        return teaching.teach(name, images, self._encoder)
+
+    def search(
+        self, text: str, images: Sources, top_k: int = MATCHES, exclude: Sequence[str] = ()
+    ) -> Matches:
+        """The pictures that are most like the text. Only those not in the store are looked at."""
+        query = (
+            self._heads.embeddings([search.subject(text, top_k)])[0] + self._heads.locator.centre
+        )
+        return search.search(query, images, top_k, self._store, self.see, list(exclude))
 
     def labels(
         self, image: Source | Sight, given: Sequence[str] | None = None, **options: Any
@@ -84,38 +89,41 @@ class Model:
 
     def attention(self, image: Source | Sight, labels: Sequence[str]) -> Attention:
         """Where the decoder looks as it writes each of these labels."""
-        sight, decoder = self.see(image), self._tagger.decoder
+        sight, decoder = self.see(image), self._heads.tagger.decoder
         return attention_maps(sight.picture, decoder, self._read(sight), _listed(labels))
 
     def alignment(self, image: Source | Sight, labels: Sequence[str] | None = None) -> Alignment:
         """How well each region goes with each of these labels, or else of the picture's tags."""
         sight = self.see(image)
         given = [Tag(label, MENTION_SCORE) for label in _listed(labels or ())]
-        tags = given or self.describe(sight, caption=False).tags
-        return self._aligner(sight.picture.upright, with_boxes(sight.regions), tags)
-
-    @cached_property
-    def _captioner(self) -> Captioner:
-        return Captioner(self._vivo, self._tagger.vocabulary)
-
-    @cached_property
-    def _aligner(self) -> Aligner:
-        return Aligner.load(self._vivo)
+        tags = given or self.describe(sight, caption=False, taught=False).tags
+        return self._heads.aligner(sight.picture.upright, with_boxes(sight.regions), tags)
 
     def _read(self, sight: Sight) -> Prefix:
-        return self._tagger.decoder.read(sight.regions, sight.picture)
+        return self._heads.tagger.decoder.read(sight.regions, sight.picture)
 
-    def _describe(self, options: Options, sight: Sight) -> Result:
-        tagged = partial(self._tagger, sight.regions, self._read(sight))
-        choice, usual = (options.source or self._source, options.all_nouns), (self._source, False)
-        tags, caption = tagged(*choice, options.top_k), None
-        if options.caption:  # from the default tags, so that it does not change with the options
-            shown = tags if choice == usual else tagged(*usual)
-            if not options.mention:
-                caption = self._tagger.media.plain_caption(sight.regions[0])
-            caption = caption or self._captioner(with_boxes(sight.regions), shown, options)
-        kept = [tag for tag in tags[: options.top_k] if tag.score >= options.min_score]
-        return sight.result(kept, caption)
+    def _description(self, options: dict[str, Any]) -> tuple[Description, str]:
+        how = Options(**options)
+        return self._ready(how, taught.edition() if how.taught else ())
+
+    def _prepare(
+        self, how: Options, files: tuple[tuple[Path, str], ...]
+    ) -> tuple[Description, str]:
+        """With the name that its results are stored under."""
+        words = self._taught(files) if files else None
+        name = recipe(self._edition, how, words.words if words else ())
+        return Description(self._heads, how, words), name
+
+    def _read_taught(self, files: tuple[tuple[Path, str], ...]) -> Taught:
+        words = [taught.read_word(path, self._encoder) for path, _ in files]
+        return Taught(words, self._heads.recogniser, self._heads.vocabulary)
+
+    def _describe(
+        self, description: Description, name: str, image: Source | Sight, threads: int | None
+    ) -> Result:
+        if isinstance(image, Sight):
+            return description(image)
+        return self._store.result(image, name, partial(self.see, image, threads), description)
 
 
 def _listed(labels: Sequence[str]) -> list[str]:

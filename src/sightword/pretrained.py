@@ -6,11 +6,13 @@ from sightword.errors import ModelError
 
 LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+DETECTOR = "google/owlvit-base-patch32"
 
 # The shipped weights and the published figures depend on these very files.
 REVISIONS = {
     LANGUAGE_MODEL: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    DETECTOR: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
 }
 
 

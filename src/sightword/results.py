@@ -2,14 +2,19 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from sightword.vivo.mentions import checked_mentions
+from sightword.words.lists import Words, checked_words
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 TOP_K = 10
 MIN_SCORE = 0.5  # likelier there than not
 MOST_LABELS = 1000
+MATCHES = 20
 PENALTY = 1.2
 BEAM = 3
 WIDEST_BEAM = 20
@@ -25,7 +30,7 @@ Ranking = Literal["probability", "perplexity", "similarity", "clip", "none"]
 class Options:
     """What to report: at most `top_k` tags, each scoring `min_score` or more, and a caption."""
 
-    top_k: int = TOP_K
+    top_k: int | None = None  # TOP_K, or all of the `labels`
     min_score: float = MIN_SCORE
     caption: bool = True
     all_nouns: bool = False
@@ -33,9 +38,15 @@ class Options:
     mention: Sequence[str] = ()  # what the caption must use; one string is one mention
     search: Search = "beam"
     beam: int = BEAM
+    boxes: bool = False
+    # Each of these is a list, or the path of a file with one on each line.
+    labels: Words | None = None  # the only ones to score
+    add: Words = ()
+    block: Words = ()
+    taught: bool = True  # whether to look for the words that the user has taught
 
     def __post_init__(self) -> None:
-        if self.top_k < 1:
+        if self.top_k is not None and self.top_k < 1:
             raise ValueError(f"the number of tags must be 1 or more, not {self.top_k}")
         if not 0 <= self.min_score <= 1:
             raise ValueError(f"the lowest score must be from 0 to 1, not {self.min_score}")
@@ -46,6 +57,13 @@ class Options:
         object.__setattr__(self, "mention", checked_mentions(self.mention))
         if self.mention and not self.caption:
             raise ValueError("a mention needs a caption")
+        for name in ("labels", "add", "block"):
+            if (words := vars(self)[name]) is not None:
+                object.__setattr__(self, name, checked_words(words))
+        if self.labels == ():
+            raise ValueError("there are no labels to score")
+        if self.labels and (self.all_nouns or self.source):
+            raise ValueError("all_nouns and source choose Sightword's labels, not a list of yours")
 
 
 @dataclass(frozen=True)
@@ -84,6 +102,12 @@ class Tag:
             record["boxes"] = [{"box": list(x.box), "score": x.score} for x in self.boxes]
         return record
 
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> "Tag":
+        boxes = record.get("boxes")
+        found = None if boxes is None else tuple(Box(tuple(x["box"]), x["score"]) for x in boxes)
+        return cls(record["label"], record["score"], found)
+
 
 @dataclass(frozen=True)
 class Result:
@@ -95,10 +119,41 @@ class Result:
     caption: str | None = None
     tags: tuple[Tag, ...] = ()
     error: str | None = None
+    # A small JPEG of a picture that has no file, for drawing it later.
+    preview: bytes | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `--format jsonl` writes."""
-        return {**vars(self), "tags": [tag.to_dict() for tag in self.tags]}
+        record = {name: value for name, value in vars(self).items() if name != "preview"}
+        return record | {"tags": [tag.to_dict() for tag in self.tags]}
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> "Result":
+        fields: dict[str, Any] = record | {"tags": tuple(map(Tag.from_dict, record["tags"]))}
+        return cls(**fields)
+
+    def draw(self, file: File | None = None) -> "Image.Image":
+        """The picture with its boxes, also saved as a PNG if a file is named."""
+        from sightword.outputs import picture
+
+        return picture.draw(self, file)
+
+    def _repr_html_(self) -> str:
+        from sightword.outputs import picture
+
+        return picture.card(self)
+
+
+@dataclass(frozen=True)
+class Match:
+    path: str | None
+    score: float  # the encoder's own, from 0 to 1. It is for ranking, and runs low.
+
+
+@dataclass(frozen=True)
+class Matches:
+    found: tuple[Match, ...]  # best first
+    failed: tuple[Result, ...]  # the inputs that could not be read
 
 
 def _check_choice(name: str, value: str, choices: Any) -> None:

@@ -119,3 +119,13 @@ class CaptionerSettings(Checked):
         super().__post_init__()
         if self.scst_epochs and not self.epochs:
             raise ValueError("SCST needs fine-tuning first: epochs must be above 0")
+
+
+@dataclass(frozen=True)
+class LocatorSettings(Checked):
+    epochs: float = _setting(4.0, "passes over the photos", 1e-3)
+    batch: int = _setting(24, "photos in a step, over all processes", 1)
+    rate: float = _setting(1.5e-3, "the peak learning rate")
+    warm_up: int = _setting(80, "steps up to that rate, but a tenth of the run at most")
+    detected: int = _setting(1400, "photos in which a large detector finds other labels", 1)
+    withheld: str = _setting("", "COCO classes to leave out, with commas between them")

@@ -25,13 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(call: argparse.Namespace) -> int:
     from sightword.drawings import drawing_name
-    from sightword.inputs.many import each_picture
+    from sightword.inputs.many import each_picture, path_of
 
     model, failed = sightword.load(call.model), False
 
-    def job(path: Any, threads: int) -> Result:
-        drawing = call.output / drawing_name(path)
-        model.alignment(model.see(path, threads), call.tag).save(drawing)
+    def job(image: Any, threads: int) -> Result:
+        drawing = call.output / drawing_name(str(path_of(image)))
+        model.alignment(model.see(image, threads), call.tag).save(drawing)
         return Result(str(drawing))
 
     with arguments.checked(call):

@@ -39,9 +39,12 @@ def add_detector(parser: argparse.ArgumentParser) -> None:
     add("--detections", metavar="FILE", help="a detector's labels, in place of predicted tags")
 
 
-def add_training(parser: argparse.ArgumentParser, settings: type[Checked] = Settings) -> None:
+def add_training(
+    parser: argparse.ArgumentParser,
+    settings: type[Checked] = Settings,
+    forms: str = "COCO JSON, Parquet, WebDataset, CSV, JSON lines, or a folder with captions",
+) -> None:
     add = parser.add_argument
-    forms = "COCO JSON, Parquet, WebDataset, CSV, JSON lines, or a folder with captions"
     add("data", nargs="+", type=Path, metavar="DATA", help=forms)
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="for what is trained")
     add("--images", type=Path, metavar="FOLDER", help="where the photos that DATA names are")

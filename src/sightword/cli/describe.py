@@ -3,18 +3,23 @@
 import argparse
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import sightword
-from sightword.cli import describing, output, sources
-from sightword.results import Options
+from sightword.cli import arguments, describing, output, sources
+from sightword.results import Options, Result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources.add_paths(parser)
     output.add_output(parser)
+    parser.add_argument("--boxes", action="store_true", help="say where each thing is")
+    parser.add_argument(
+        "--draw", type=Path, metavar="FOLDER", help="save each picture here with its boxes drawn"
+    )
     describing.add_options(parser)
     parser.add_argument(
         "--ray",
@@ -27,13 +32,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(call: argparse.Namespace) -> int:
+    call.boxes |= bool(call.draw)
     options = describing.options(call)
     output.check_output(call)
+    if call.ray and call.draw:
+        call.parser.error("--draw works on one machine, not with --ray")
     if call.ray:
         return _run_on_ray(call, options)
     pictures, total = sources.pictures(call)
-    results = sightword.load(call.model).describe_many(pictures, **vars(options))
+    results = (_drawn if call.draw else describing.described)(call, options, pictures)
     return output.write_results(results, total, call)
+
+
+def _drawn(call: argparse.Namespace, options: Options, pictures: Any) -> Iterator[Result]:
+    from sightword.drawings import drawing_name
+    from sightword.inputs.many import each_picture
+    from sightword.outputs.picture import with_outlines
+
+    model = _loaded(call, options)
+
+    def job(image: Any, threads: int) -> Result:
+        result = model.describe(sight := model.see(image, threads), **vars(options))
+        with_outlines(sight.picture.upright, result, call.draw / drawing_name(str(sight.path)))
+        return result
+
+    return each_picture(pictures, job)
+
+
+def _loaded(call: argparse.Namespace, options: Options) -> Any:
+    """With all that the options need, so that downloads show progress, and faults their cause."""
+    with arguments.checked(call):
+        (model := sightword.load(call.model)).describe_many([], **vars(options))
+    return model
 
 
 def _run_on_ray(call: argparse.Namespace, options: Options) -> int:
@@ -47,7 +77,7 @@ def _run_on_ray(call: argparse.Namespace, options: Options) -> int:
 
     found, counts = zip(*map(find, call.paths), strict=True)
     if call.ray == session.LOCAL:
-        sightword.load(call.model)  # so that a download shows its progress, and a fault its cause
+        _loaded(call, options)
     with session.connected(call.ray, log_to_driver=False):  # workers' lines would mix with results
         results = job.describe_all(chain.from_iterable(found), call.model, options)
         return output.write_results(results, None if None in counts else sum(counts), call)

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(call: argparse.Namespace) -> int:
     from sightword.datasets.predictions import Matcher, read_predictions
     from sightword.drawings import drawing_name
-    from sightword.inputs.many import each_picture
+    from sightword.inputs.many import each_picture, path_of
 
     with arguments.checked(call):
         options = LabelOptions(call.top_k, call.sampling, call.rank, call.penalty)
@@ -41,11 +41,12 @@ def run(call: argparse.Namespace) -> int:
     find = Matcher(read_predictions(call.given)) if call.given else None
     (pictures, total), model = sources.pictures(call), sightword.load(call.model)
 
-    def job(path: Any, threads: int) -> Result:
+    def job(image: Any, threads: int) -> Result:
+        path = str(path_of(image))
         given = find(path) if find else None
         if find and not given:
             return Result(path, error=f"{call.given} has no one entry for this picture")
-        sight = model.see(path, threads)
+        sight = model.see(image, threads)
         result = model.labels(sight, given.labels if given else None, **vars(options))
         if call.attention:
             maps = model.attention(sight, [tag.label for tag in result.tags])

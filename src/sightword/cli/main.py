@@ -1,39 +1,19 @@
 """Parse the call, run a subcommand, and turn failures into messages and an exit status."""
 
 import argparse
+import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
-from sightword.cli import (
-    ablations,
-    align,
-    describe,
-    evaluate,
-    labels,
-    nouns,
-    tables,
-    train,
-    train_captioner,
-    tsne,
-    undo,
-    write,
-)
 from sightword.errors import SightwordError
 
 COMMANDS = (
-    describe,
-    write,
-    undo,
-    labels,
-    nouns,
-    align,
-    tsne,
-    evaluate,
-    train,
-    train_captioner,
-    tables,
-    ablations,
+    *("describe", "write", "undo", "search", "teach", "forget", "store"),
+    *("labels", "nouns", "align", "tsne", "evaluate"),
+    *("train", "train-captioner", "train-locator", "tables", "ablations"),
 )
 
 
@@ -43,12 +23,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="sightword", description="Name what is in a picture, on your own computer."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in COMMANDS:
-        name = module.__name__.rpartition(".")[2].replace("_", "-")
+    for name in COMMANDS:
+        module = import_module(f"sightword.cli.{name.replace('-', '_')}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run, parser=command)
     call = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream may not spell every name
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    warnings.filterwarnings("ignore", module="PIL")  # of flaws in metadata that change no result
     try:
         return int(call.run(call))
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes

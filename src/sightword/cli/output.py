@@ -1,7 +1,6 @@
 """Write a result for each picture as it comes, with progress."""
 
 import argparse
-import io
 import os
 import shutil
 import sys
@@ -69,6 +68,14 @@ def write_results(results: Iterable[Result], total: int | None, call: argparse.N
     return 1 if failed else 0
 
 
+def report_failures(results: Iterable[Result]) -> int:
+    """Returns the exit status."""
+    failed = [result for result in results if result.error]
+    for result in failed:
+        print(table.printable(f"sightword: {result.path}: {result.error}"), file=sys.stderr)
+    return 1 if failed else 0
+
+
 def _is_input(path: Path, inputs: list[str]) -> bool:
     """Whether it is named among them, or a search of them could find it, now or on a rerun."""
     from sightword.inputs.files import find, is_shard
@@ -87,8 +94,6 @@ def _print(results: Iterable[Result], form: Format) -> None:
     if form is not table:
         files.pour(results, sys.stdout.buffer, form)
         return
-    if isinstance(sys.stdout, io.TextIOWrapper):  # which may not be able to spell a name
-        sys.stdout.reconfigure(errors="backslashreplace")
     for row in table.rows(results, shutil.get_terminal_size((table.WIDTH, 0)).columns):
         print(row, end="", flush=True)
 

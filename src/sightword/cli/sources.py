@@ -4,16 +4,16 @@ import argparse
 import sys
 from collections.abc import Iterable
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     from sightword.inputs.files import Unreadable
     from sightword.inputs.images import Source
 
 
-def add_paths(parser: argparse.ArgumentParser) -> None:
+def add_paths(parser: argparse.ArgumentParser, how_many: str = "+") -> None:
     meaning = "an image, a folder, a .tar or .parquet shard, or - for paths on standard input"
-    parser.add_argument("paths", nargs="+", metavar="PATH", help=meaning)
+    parser.add_argument("paths", nargs=how_many, metavar="PATH", help=meaning)
     parser.add_argument(
         "--exclude",
         action="append",
@@ -23,15 +23,20 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def named(call: argparse.Namespace) -> "Iterable[Source | Unreadable]":
+    """The paths on the command line, with those on standard input in the place of a dash."""
+    from sightword.inputs.lists import read_paths
+
+    given = (read_paths(cast(Any, sys.stdin.buffer)) if x == "-" else [x] for x in call.paths)
+    return chain.from_iterable(given)
+
+
 def pictures(call: argparse.Namespace) -> "tuple[Iterable[Source | Unreadable], int | None]":
     """With their number, if it can be known beforehand. If not, they can be read only once."""
     from sightword.inputs.files import expand, find, is_shard, unpack
-    from sightword.inputs.lists import read_paths
 
     if "-" in call.paths:
-        listed = read_paths(sys.stdin.buffer)  # type: ignore[arg-type]
-        given = (listed if x == "-" else [x] for x in call.paths)
-        return expand(chain.from_iterable(given), call.exclude), None
+        return expand(named(call), call.exclude), None
     found = list(find(call.paths, call.exclude))
     if any(map(is_shard, found)):
         return unpack(found, call.exclude), None

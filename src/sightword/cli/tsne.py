@@ -3,11 +3,10 @@
 import argparse
 
 import sightword
-from sightword.cli import sources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    sources.add_paths(parser)
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a photo, or a folder of them")
     parser.add_argument("-o", "--output", required=True, metavar="FILE.png", help="the drawing")
     parser.add_argument(
         "--model",

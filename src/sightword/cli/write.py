@@ -1,13 +1,11 @@
 """Write keywords and captions for a photo program or a trainer."""
 
 import argparse
-import io
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
-import sightword
 from sightword.cli import arguments, describing, sources
 from sightword.results import Result
 from sightword.sidecars.targets import Change, Target, check_target
@@ -20,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--embed", action="store_true", help="write inside JPEGs, as Lightroom needs")
     add_dry_run(parser)
     describing.add_options(parser)
+    parser.set_defaults(boxes=False)
 
 
 def add_dry_run(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +35,7 @@ def run(call: argparse.Namespace) -> int:
         check_target(call.to, call.embed)
 
     def describe(paths: list[str]) -> Iterator[Result]:
-        results = sightword.load(call.model).describe_many(paths, **vars(options))
+        results = describing.described(call, options, paths)
         yield from tqdm(results, total=len(paths), unit="photo", leave=False, disable=None)
 
     pictures, _ = sources.pictures(call)
@@ -47,8 +46,6 @@ def report(changes: Iterable[Change], call: argparse.Namespace) -> int:
     """A line for each file that is changed, kept or refused. Returns the exit status."""
     from tqdm import tqdm
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream may not spell every name
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     counts, tense = Counter[str](), "would be " if call.dry_run else ""
     for change in changes:
         counts[change.action] += 1

@@ -8,8 +8,8 @@ from sightword.datasets.folders import read_json_lines, read_sidecars, read_tabl
 from sightword.datasets.pairs import Pair
 from sightword.datasets.shards import read_parquet, read_webdataset
 from sightword.errors import DataError
+from sightword.inputs.files import SHARDS, shards_in
 
-SHARDS = (".parquet", ".tar", ".tar.gz", ".tgz")
 READERS: dict[tuple[str, ...], Callable[[Path, Path | None], Iterator[Pair]]] = {
     (".json",): read_coco,
     SHARDS[:1]: read_parquet,
@@ -34,10 +34,7 @@ def read_pairs(paths: Sequence[Path], images: Path | None = None) -> Iterator[Pa
         lists = [x for x in files if x.name.lower() in LISTS]
         if len(lists) > 1:
             raise DataError(f"{path} holds both {lists[0].name} and {lists[1].name}: name one")
-        shards = [x for x in files if x.name.lower().endswith(SHARDS)]
-        # img2dataset writes each archive's metadata beside it, as Parquet with no images.
-        archived = {x.with_suffix(".parquet") for x in shards if x.suffix == ".tar"}
-        named = lists or [x for x in shards if x not in archived]
+        named = lists or [Path(shard) for shard in shards_in(str(path))]
         yield from read_pairs(named, images) if named else read_sidecars(path)
 
 

@@ -18,7 +18,8 @@ from sightword.vocabulary.vocabulary import Vocabulary
 
 def from_photos(suite: Suite, model: File | None, options: Options) -> Predictions:
     photos, predictions = suite.photos(), {}
-    results = Model(model).describe_many(photos.values(), **vars(replace(options, min_score=0)))
+    options = replace(options, min_score=0, taught=False)  # the figures are the model's alone
+    results = Model(model).describe_many(photos.values(), **vars(options))
     for name, result in zip(photos, tqdm(results, total=len(photos), leave=False), strict=True):
         if result.error:  # leaving it out would change the figures without a word
             raise DataError(f"{result.path}: {result.error}")

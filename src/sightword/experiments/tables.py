@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 from tqdm import tqdm
 
+from sightword.describing.sight import Sight
 from sightword.drawings import check_drawing
 from sightword.errors import DataError, ImageError
 from sightword.evaluation.curves import draw_curves
@@ -16,7 +17,7 @@ from sightword.evaluation.embedder import LabelEmbedder
 from sightword.evaluation.semantic import Labels, mean_scores
 from sightword.evaluation.suite import Suite
 from sightword.experiments.markdown import table
-from sightword.pipeline import Model, Sight
+from sightword.pipeline import Model
 from sightword.results import File, Ranking, Sampling, TagSource
 from sightword.runtime.parallel import ordered_map
 from sightword.training.train import selects_recipe, train
@@ -114,5 +115,5 @@ def _labels(model: Model, sight: Sight, k: int, **options: Any) -> list[str]:
 
 
 def _tags(model: Model, sight: Sight, k: int, **options: Any) -> list[str]:
-    result = model.describe(sight, top_k=k, min_score=0, caption=False, **options)
+    result = model.describe(sight, top_k=k, min_score=0, caption=False, taught=False, **options)
     return [tag.label for tag in result.tags]

@@ -15,7 +15,7 @@ from sightword.checkpoint import SHIPPED, home
 from sightword.drawings import MARK, check_drawing, drawing
 from sightword.errors import DataError
 from sightword.experiments.seen import see_all
-from sightword.inputs.files import Unreadable, expand
+from sightword.inputs.files import Unreadable, find
 from sightword.layers import on_arrays
 from sightword.results import MIN_SCORE, File
 from sightword.settings import CaptionerSettings
@@ -38,7 +38,7 @@ def tsne(photos: Sequence[File], output: File, models: Sequence[File] = ()) -> d
     check_drawing(Path(output))
     names = [os.fspath(model) for model in models or USUAL]
     saved = {x: Aligner.load(home(x, "captioner") / "captioner") for x in names if x not in USUAL}
-    paths = list(expand(photos))
+    paths = list(find(photos))
     if bad := next((x for x in paths if isinstance(x, Unreadable)), None):
         raise DataError(f"{bad.path}: {bad.cause}")
     vocabulary, seen = (

@@ -70,20 +70,22 @@ def _folder(folder: str, excluded: Excluded) -> Iterator[Found]:
 
 
 def _walk(folder: str, excluded: Excluded) -> Iterator[str | Unreadable]:
-    waiting, visited = [folder], set()
+    waiting, visited = [(folder, False)], set()
     while waiting:
-        if not os.path.isdir(path := waiting.pop()):
+        path, is_plain_file = waiting.pop()  # which a listing tells without a call for each file
+        if is_plain_file or not os.path.isdir(path):
             if is_picture(path):
-                yield _checked(path)
+                yield path if is_plain_file else _checked(path)
         elif (real := os.path.realpath(path)) not in visited:  # links may loop
             visited.add(real)
             try:
-                names = sorted(os.listdir(path), reverse=True)
+                with os.scandir(path) as listing:
+                    entries = (x for x in listing if not is_clutter(x.name))
+                    found = [(x.path, x.is_file(follow_symlinks=False)) for x in entries]
             except OSError as error:
                 yield Unreadable(path, f"cannot list the folder: {error.strerror}")
                 continue
-            paths = (os.path.join(path, name) for name in names if not is_clutter(name))
-            waiting += (x for x in paths if not excluded(x))
+            waiting += (x for x in sorted(found, reverse=True) if not excluded(x[0]))
 
 
 def _checked(path: str) -> str | Unreadable:

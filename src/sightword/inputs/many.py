@@ -13,9 +13,17 @@ from sightword.runtime.parallel import cores, ordered_map
 Sources = Iterable[Source | Unreadable] | str | os.PathLike[str]
 
 
+def several(images: Sources) -> Iterable[Source | Unreadable]:
+    return [images] if isinstance(images, str | os.PathLike) else images
+
+
+def pictures_in(images: Sources) -> Iterator[Source | Unreadable]:
+    return expand(several(images))
+
+
 def each_picture(images: Sources, job: Callable[[Source, int], Result]) -> Iterator[Result]:
     """`job` gets a picture and a number of threads. A picture that fails gives an `error`."""
-    sources = expand([images] if isinstance(images, str | os.PathLike) else images)
+    sources = pictures_in(images)
     first = list(islice(sources, 2))
     # A core for each picture beats all cores on one, unless there is only one.
     threads = cores() if len(first) == 1 else 1

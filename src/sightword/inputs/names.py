@@ -32,6 +32,8 @@ class Excluded:
         self._patterns = {y for x in trimmed for y in (x, glob.escape(x)) if PurePath(y).parts}
 
     def __call__(self, path: str | PurePath) -> bool:
+        if not self._patterns:
+            return False
         return any(PurePath(_plain(os.path.abspath(path))).match(x) for x in self._patterns)
 
     def within(self, path: str, top: str = "") -> bool:

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from sightword.outputs.stamps import version
 from sightword.outputs.text import valid
-from sightword.results import Box, Result, Tag
+from sightword.results import Result
 
 FORMAT = 1
 
@@ -31,9 +31,7 @@ def to_table(results: Iterable[Result]) -> pa.Table:
 
 
 def from_table(table: pa.Table) -> Iterator[Result]:
-    for row in table.to_pylist():
-        tags = tuple(Tag(x["label"], x["score"], _boxes(x["boxes"])) for x in row.pop("tags"))
-        yield Result(**row, tags=tags)
+    return map(Result.from_dict, table.to_pylist())
 
 
 def _row(result: Result) -> tuple:
@@ -43,7 +41,3 @@ def _row(result: Result) -> tuple:
         for tag in result.tags
     ]
     return path, result.width, result.height, caption, tags, error
-
-
-def _boxes(boxes: list[dict] | None) -> tuple[Box, ...] | None:
-    return None if boxes is None else tuple(Box(tuple(x["box"]), x["score"]) for x in boxes)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from sightword.results import Result
+from sightword.results import Result, Tag
 
 SUFFIX = ".txt"
 BINARY = False
@@ -28,7 +28,7 @@ def rows(results: Iterable[Result], width: int) -> Iterator[str]:
     yield HEADER + "\n"
     for result in results:
         lines = [x.replace("\xa0", " ") for cell in _cells(result) for x in line.findall(cell)]
-        name = _printable(str(result.path))
+        name = printable(str(result.path))
         if len(name) <= COLUMN - 2:
             name = name.ljust(COLUMN) + lines.pop(0)
         yield ("\n" + " " * COLUMN).join([name, *lines]) + "\n"
@@ -36,13 +36,18 @@ def rows(results: Iterable[Result], width: int) -> Iterator[str]:
 
 def _cells(result: Result) -> list[str]:
     if result.error is not None:
-        return [_printable(f"error: {result.error}")]
+        return [printable(f"error: {result.error}")]
     # A no-break space keeps each label with its score when the line wraps.
-    tags = (f"{_printable(x.label)} {x.score:.2f}".replace(" ", "\xa0") for x in result.tags)
-    return [_printable(result.caption or ""), ", ".join(tags) or "(no tags)"]
+    names = (f"{printable(x.label)} {x.score:.2f}".replace(" ", "\xa0") for x in result.tags)
+    tags = (name + _boxes(tag) for name, tag in zip(names, result.tags, strict=True))
+    return [printable(result.caption or ""), ", ".join(tags) or "(no tags)"]
 
 
-def _printable(text: str) -> str:
+def _boxes(tag: Tag) -> str:
+    return "".join(f" [{','.join(map(str, x.box))}]" for x in tag.boxes or ())
+
+
+def printable(text: str) -> str:
     """A file's name or a label may hold line breaks, terminal codes or bytes that are not text."""
     if text.isprintable():
         return text

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sightword.inputs.files import SUFFIXES
+from sightword.inputs.formats.reader import SUFFIXES
 from sightword.sidecars.fields import Refusal
 
 JPEG = (".jpg", ".jpeg", ".jpe", ".jfif")

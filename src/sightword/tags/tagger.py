@@ -1,5 +1,6 @@
 """Regions, and the decoder's reading of them, to tags."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,16 +66,25 @@ class Tagger(Proposer):
         source: TagSource = "mixture",
         all_nouns: bool = False,
         wanted: int = TOP_K,
+        allows: Callable[[str], bool] | None = None,
     ) -> list[Tag]:
         """Best first, and `wanted` or more if that many can be found. The caller cuts the list."""
         named = self._mentions(regions, prefix, source, all_nouns, BRANCHES)
-        tags = self._tags(regions, named, source, all_nouns)
+        tags = self._tags(regions, named, source, all_nouns, allows)
         if len(tags) < wanted:  # the rest follow, so that asking for more changes none of these
             floor = min(named.values(), default=1)
             wider = self._mentions(regions, prefix, source, all_nouns, WIDER * BRANCHES)
             more = {label: min(chance, floor) for label, chance in wider.items()}
-            tags = self._tags(regions, named, source, all_nouns, more)
+            tags = self._tags(regions, named, source, all_nouns, allows, more)
         return tags
+
+    def chances(self, regions: np.ndarray, prefix: Prefix) -> dict[str, float]:
+        """That each candidate is present, before any is dropped for the sake of the list."""
+        return self._present(self._mentions(regions, prefix, "mixture", False, BRANCHES))
+
+    def _present(self, named: dict[str, float]) -> dict[str, float]:
+        present = self.mixture.presence(np.array(list(named.values())))
+        return dict(zip(named, present.tolist(), strict=True))
 
     def _mentions(
         self, regions: np.ndarray, prefix: Prefix, source: TagSource, all_nouns: bool, count: int
@@ -101,19 +111,19 @@ class Tagger(Proposer):
         named: dict[str, float],
         source: TagSource,
         all_nouns: bool,
+        allows: Callable[[str], bool] | None,
         more: dict[str, float] | None = None,
     ) -> list[Tag]:
         named = named | {x: chance for x, chance in (more or {}).items() if x not in named}
-        named = without_doubtful_animals(named, self.vocabulary)
-        present = self.mixture.presence(np.array(list(named.values())))
-        scores = dict(zip(named, present.tolist(), strict=True))
+        scores = self._present(without_doubtful_animals(named, self.vocabulary))
         if source == "mixture":  # a user's own decoder may be for pictures that look like noise
             media = self.media(regions[0])
             something = max(1 - sum(media[medium] for medium in EMPTY), 0)
             scores = {label: something * score for label, score in scores.items()}
             for medium in filter(is_single_noun if all_nouns else None, NAMED):
                 scores[medium] = max(scores.get(medium, 0), media[medium])
-        tags = [Tag(x, round(scores[x], 4)) for x in sorted(scores, key=lambda x: -scores[x])]
+        labels = sorted(filter(allows, scores), key=lambda x: -scores[x])
+        tags = [Tag(label, round(scores[label], 4)) for label in labels]
         everyday = self.decoder.spelling.labels
         return tags if all_nouns else without_synonyms(tags, self.vocabulary, everyday)
 

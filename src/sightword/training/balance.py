@@ -24,11 +24,7 @@ def balance(
     photos: Sequence[Photo], texts: Sequence[Text], store: VectorStore, vocabulary: Vocabulary
 ) -> list[Photo]:
     """The COCO photos, weighted towards the tags of `texts`. One with no caption borrows."""
-    names = sorted({tag for text in texts for tag in text.tags})
-    ours, theirs = (
-        np.array([[name in row.tags for name in names] for row in rows], np.float32)
-        for rows in (photos, texts)
-    )
+    ours, theirs = _tag_tables(photos, texts)
     lender = _Lender(texts, theirs, vocabulary)
     photos = [
         replace(photo, captions=photo.captions or lender(store[photo.key][0], tags))
@@ -36,6 +32,20 @@ def balance(
     ]
     weights = _weights(ours, theirs, np.array([len(photo.captions) for photo in photos]))
     return [replace(x, weight=weight) for x, weight in zip(photos, weights.tolist(), strict=True)]
+
+
+def tag_weights(photos: Sequence[Photo], texts: Sequence[Text]) -> np.ndarray:
+    """The same weighting, where captions do not count."""
+    ours, theirs = _tag_tables(photos, texts)
+    return _weights(ours, theirs, np.ones(len(photos)))
+
+
+def _tag_tables(photos: Sequence[Photo], texts: Sequence[Text]) -> list[np.ndarray]:
+    names = sorted({tag for text in texts for tag in text.tags})
+    return [
+        np.array([[name in row.tags for name in names] for row in rows], np.float32)
+        for rows in (photos, texts)
+    ]
 
 
 def _weights(ours: np.ndarray, theirs: np.ndarray, captions: np.ndarray) -> np.ndarray:

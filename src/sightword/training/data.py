@@ -30,6 +30,7 @@ class Photo:
     key: str  # of its regions in the store
     captions: tuple[str, ...]
     tags: tuple[str, ...]
+    objects: tuple[tuple[str, Sequence[float]], ...] = ()  # boxes that people drew, in 0..1
     weight: float = 1.0  # visits in an epoch
 
     @property
@@ -71,7 +72,7 @@ def read_photos(
     """`images` holds the photos that coco-more.parquet gives only a path for."""
     if MORE in files and images is None:
         raise DataError("the recipe needs --images: the folder that coco-more's paths start from")
-    written, rows = read_written(WRITTEN), partial(_rows, data, files, images or Path())
+    written, rows = read_written(WRITTEN), partial(photo_rows, data, files, images or Path())
     keys, store = encode_pairs(lambda: (Pair(where, image, ()) for where, image, _ in rows()))
     photos = [
         Photo(
@@ -79,6 +80,7 @@ def read_photos(
             key,
             tuple(row.get("captions") or written.get(row["id"], ())),
             tuple(row["tags"]),
+            tuple((x["label"], x["box"]) for x in row["objects"] or ()),
         )
         for key, (_, _, row) in zip(keys, rows(), strict=True)
     ]
@@ -90,7 +92,7 @@ def read_texts(data: Path) -> list[Text]:
     return [Text(row["captions"], row["tags"]) for _, row in rows]
 
 
-def _rows(
+def photo_rows(
     data: Path, files: Sequence[str], images: Path
 ) -> Iterator[tuple[str, bytes | Path, dict[str, Any]]]:
     for name in files:

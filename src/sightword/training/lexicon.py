@@ -51,7 +51,7 @@ def choose_labels(folder: Path, captions: Iterable[str]) -> dict[str, float]:
 def _is_label(name: str, sources: set[str]) -> bool:
     if is_blocked(name) or name in word_list("filler") or len(name) < 3:
         return False
-    senses, sense = noun_senses(name), _sense(name)
+    senses, sense = noun_senses(name), visible_sense(name)
     if any(domain.name() in OFFENSIVE for x in senses for domain in x.usage_domains()):
         return False
     if sources & BOXED:
@@ -74,7 +74,7 @@ def noun_senses(name: str) -> list[Synset]:
 
 
 @cache
-def _sense(name: str) -> Synset | None:
+def visible_sense(name: str) -> Synset | None:
     """The commonest meaning that can be seen."""
     senses = noun_senses(name) or noun_senses(_last(name))
     return next((x for x in senses if is_visible(x)), None)

@@ -4,21 +4,23 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sightword.nxtp.decoder import Decoder
-from sightword.settings import CaptionerSettings, Settings
+from sightword.settings import CaptionerSettings, LocatorSettings, Settings
 from sightword.tags.tagger import Proposer
 from sightword.training.balance import balance
 from sightword.training.data import FILES, MORE, Text, read_photos, read_texts
 from sightword.training.decoder import train_decoder
 from sightword.training.lessons import recipe_lessons
+from sightword.training.locator.recipe import make_locator
 from sightword.training.loop import processes
 from sightword.training.media import fit_media
 from sightword.training.mixture import fit_mixture
+from sightword.training.recogniser import fit_recogniser
 from sightword.training.vivo.shipped import recipe_corpus
 from sightword.training.vivo.train import train_stages
 from sightword.training.vocabulary import compile_vocabulary
 from sightword.vocabulary.vocabulary import Vocabulary
 
-TAGGER = ("vocabulary", "decoder", "mixture", "media")
+TAGGER = ("vocabulary", "decoder", "mixture", "media", "recogniser")
 DECODER = Settings(rarest=12)  # the vocabulary is better at rarer names than a decoder could be
 CAPTIONER = CaptionerSettings(rarest=10, epochs=2.5)
 
@@ -28,6 +30,8 @@ def run_recipe(data: Path, images: Path | None, settings: Settings, folder: Path
         _make_tagger(data, images, read_texts(data), settings, folder)
     if _lacks(folder, "captioner"):
         make_captioner(data, folder, CAPTIONER, folder)
+    if _lacks(folder, "locator"):
+        make_locator(data, None, folder, LocatorSettings(), folder)
 
 
 def make_captioner(data: Path, tagger: Path, settings: CaptionerSettings, folder: Path) -> None:
@@ -59,6 +63,7 @@ def _make_tagger(
     proposer = Proposer(Decoder.load(folder / "decoder"), vocabulary)
     make("mixture", lambda path: fit_mixture(held_out, store, proposer).save(path))
     make("media", lambda path: fit_media(seen, store).save(path))
+    make("recogniser", lambda path: fit_recogniser(photos, store, vocabulary).save(path))
 
 
 def _lacks(folder: Path, part: str) -> bool:

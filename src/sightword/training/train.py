@@ -9,16 +9,17 @@ from sightword.datasets.features import detector_files
 from sightword.encoder.patches import PatchEncoder
 from sightword.errors import DataError
 from sightword.results import File
-from sightword.settings import CaptionerSettings, Settings
+from sightword.settings import CaptionerSettings, LocatorSettings, Settings
 from sightword.training import recipe
 from sightword.training.decoder import train_decoder
 from sightword.training.lessons import user_lessons
+from sightword.training.locator.recipe import make_locator
 from sightword.training.truncate import language_config
 from sightword.training.vivo.start import bert_config
 from sightword.training.vivo.train import train_stages
 from sightword.training.vivo.user import user_corpus
 
-PARTS = {"runs", *recipe.TAGGER, "captioner"}
+PARTS = {"runs", *recipe.TAGGER, "captioner", "locator"}
 
 
 def selects_recipe(data: Sequence[File]) -> bool:
@@ -72,6 +73,23 @@ def train_captioner(
     if detected:  # a detector's regions are not in the words' space
         settings = settings.changed(matches=False)
     train_stages(user_corpus(paths, _path(images), detected), settings, folder)
+
+
+def train_locator(
+    data: Sequence[File],
+    output: File,
+    images: File | None = None,
+    config: File | None = None,
+    **changes: Any,
+) -> None:
+    settings = LocatorSettings().changed(_path(config), **changes)
+    paths, folder = _checked(data, output)
+    if not selects_recipe(data):
+        raise DataError(
+            "the locator is trained on the recipe's data: a folder with train/ and vocab/"
+        )
+    _check_replaceable(folder, ["locator"], ["locator"])
+    make_locator(paths[0], _path(images), SHIPPED, settings, folder)
 
 
 def _path(path: File | None) -> Path | None:

@@ -1,6 +1,6 @@
 """Regions and tags to a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +38,7 @@ class Captioner:
         self._copying, self._doubting = (saved.settings["shape"][x] for x in ("pointer", "matches"))
         self._wording = Wording(self._pieces, self._own, vocabulary)
         familiar = set(self._pieces.names[: self._own])
-        self._echoes = Echoes(vocabulary, self._wording.singulars, familiar)
+        self._echoes = Echoes(vocabulary, familiar)
 
     def __call__(
         self,
@@ -47,6 +47,16 @@ class Captioner:
         options: Options,
         detections: Sequence[Detection] = (),
     ) -> str:
+        return sentence(self.words(features, tags, options, detections))
+
+    def words(
+        self,
+        features: np.ndarray,
+        tags: Sequence[Tag],
+        options: Options,
+        detections: Sequence[Detection] = (),
+        blocked: Collection[Sequence[str]] = (),
+    ) -> list[str]:
         """`features` are regions with their boxes, and `tags` come best first.
 
         Constrained search picks among the `detections` or, without any, among the likely tags.
@@ -67,7 +77,7 @@ class Captioner:
             ]
             wanted = [wording.forms(x) for x in constraint_labels(likely, self._vocabulary)]
         width = 1 if options.search == "greedy" else options.beam
-        rules = wording.rules(shown, [*required, *wanted], asked)
+        rules = wording.rules(shown, [*required, *wanted], asked, blocked)
         machine = Constraints(required, wanted, wording.tails)
         said = beam_search(step, CLS, SEP, rules, width, grammar.LIMIT, machine)
 
@@ -81,7 +91,7 @@ class Captioner:
             if not (typed := as_typed(caption, mention, wording.plurals.get(last, last))):
                 raise MentionError(f"found no caption that mentions {mention!r}: try fewer words")
             caption = typed
-        return sentence(caption)
+        return caption
 
     def _merged(self, cached: Step, tags: Sequence[int], costs: np.ndarray) -> Step:
         """Writing a piece and copying it are the same choice, so their chances add."""

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from sightword.locator.instances import overlap
 from sightword.tags.media import NAMED
 from sightword.vocabulary.vocabulary import Vocabulary
 
@@ -39,18 +42,8 @@ def constraint_labels(detections: Sequence[Detection], vocabulary: Vocabulary) -
         above = {vocabulary[term].head for term in vocabulary.broader(narrow.label)}
         itself = vocabulary[narrow.label].head
         return vocabulary[broad.label].head in above - {itself} and (
-            _overlap(broad.box, narrow.box) > SAME_BOX
+            overlap(np.array(broad.box), np.array(narrow.box)).item() > SAME_BOX
         )
 
     kept = [x for x in things if not any(yields(x, other) for other in things)]
     return list(dict.fromkeys(x.label for x in sorted(kept, key=lambda x: -x.score)[:MOST]))
-
-
-def _overlap(a: Box, b: Box) -> float:
-    """Intersection over union."""
-    shared = _area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
-    return shared / ((_area(a) + _area(b) - shared) or 1)
-
-
-def _area(box: Box) -> float:
-    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)

@@ -4,7 +4,7 @@ The captioner cannot know what a copied word means, so it takes a near-synonym f
 Barring that word from the search only makes it invent another.
 """
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +21,6 @@ PLACES = frozenset("on in at with against beside near next under over inside fro
 @dataclass(frozen=True)
 class Echoes:
     vocabulary: Vocabulary
-    singulars: Mapping[str, str]
     familiar: Container[str]  # words that captions have taught it
 
     def removed(self, words: Sequence[str], regions: np.ndarray) -> list[str]:
@@ -44,19 +43,13 @@ class Echoes:
         return kept
 
     def _thing(self, phrase: list[str]) -> str | None:
-        """The last label in it, at its longest."""
-        words = [x if x in self.vocabulary.index else self.singulars.get(x, x) for x in phrase]
-        for end in range(len(words) - self._is_verb(phrase), 0, -1):
-            for start in range(max(end - 3, 0), end):
-                if (label := " ".join(words[start:end])) in self.vocabulary.index:
-                    return label
-        return None
+        """The last label in it."""
+        spans = list(self.vocabulary.spans(phrase[: len(phrase) - self._is_verb(phrase)]))
+        return spans[-1].label if spans else None
 
     def _is_verb(self, phrase: list[str]) -> bool:
         """Of its last word: a participle that follows a noun."""
-        noun = (
-            len(phrase) > 1 and self.singulars.get(phrase[-2], phrase[-2]) in self.vocabulary.index
-        )
+        noun = len(phrase) > 1 and self.vocabulary.find(phrase[-2]) is not None
         last = phrase[-1]
         return noun and last.endswith(("ing", "ed")) and last not in self.vocabulary.index
 

@@ -1,7 +1,7 @@
 """From the vocabulary and one picture's tags to the grammar and constraints for its caption."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import permutations, takewhile
 
@@ -24,8 +24,7 @@ class Wording:
     def __init__(self, pieces: Pieces, words: int, vocabulary: Vocabulary) -> None:
         """The first `words` pieces are those that the network can write without copying."""
         self._pieces, self._vocabulary = pieces, vocabulary
-        self.plurals = {x.label: x.plural for x in vocabulary.entries if x.plural != x.label}
-        self.singulars = {plural: label for label, plural in self.plurals.items()}
+        self.plurals = vocabulary.plurals
         names = np.array(pieces.names)
         self.tails = np.strings.startswith(names, "##")
         own = np.isin(np.arange(len(names)), np.arange(len(SPECIAL), words))
@@ -41,8 +40,13 @@ class Wording:
         self._kin = grammar.kin(pieces.ids)
 
     def rules(
-        self, tags: Sequence[Tag], constraints: Sequence[Forms], asked: Sequence[Tag]
+        self,
+        tags: Sequence[Tag],
+        constraints: Sequence[Forms],
+        asked: Sequence[Tag],
+        blocked: Collection[Sequence[str]] = (),
     ) -> grammar.Grammar:
+        """`blocked` are phrases, as words."""
         names = {word for tag in tags for word in tag.label.split()}
         copies = {x for x in map(self._split, names) if UNK not in x}
         nouns = (x for x in names | {tag.label.split()[-1] for tag in asked} if x in self.plurals)
@@ -50,7 +54,20 @@ class Wording:
         copies.update(form for forms in constraints for form in forms)
         countable = {x for x in copies if any(x[-len(noun) :] == noun for noun in endings)}
         rivals = {} if constraints else ChainMap(self._rival_tags(tags), self._kin)
-        return replace(self._grammar, copies=copies, countable=countable, rivals=rivals)
+        rules = replace(self._grammar, copies=copies, countable=countable, rivals=rivals)
+        return self._without(blocked, rules) if blocked else rules
+
+    def _without(
+        self, phrases: Collection[Sequence[str]], rules: grammar.Grammar
+    ) -> grammar.Grammar:
+        """A lone word is never written, and a phrase's last word not after the one before it."""
+        ids, free, rivals = self._pieces.ids, rules.free.copy(), dict(rules.rivals)
+        for *first, last in (x for x in phrases if all(word in ids for word in x)):
+            if first:
+                rivals[ids[first[-1]]] = [*rivals.get(ids[first[-1]], ()), ids[last]]
+            else:
+                free[ids[last]] = False
+        return replace(rules, free=free, rivals=rivals)
 
     def _rival_tags(self, tags: Sequence[Tag]) -> dict[int, list[int]]:
         """Two names for one thing would be written as two things: "a revolver with a firearm"."""
@@ -72,10 +89,10 @@ class Wording:
 
     def agreeing(self, words: list[str], tags: Sequence[Tag]) -> list[str]:
         """Less each "a" before a tag that is plural already: "a black goggles"."""
-        lasts = (tag.label.split()[-1] for tag in tags)
+        vocabulary, lasts = self._vocabulary, (tag.label.split()[-1] for tag in tags)
         # Not "rhinoceros", "chassis" or "triceratops", which are their own plurals too.
         ends = (x for x in lasts if x.endswith("s") and not x.endswith(("os", "is", "ops", "gps")))
-        plural = {x for x in ends if x in self.singulars or self._vocabulary[x].plural == x}
+        plural = {x for x in ends if x in vocabulary.singulars or vocabulary[x].plural == x}
 
         def is_stray(rest: list[str]) -> bool:
             phrase = list(takewhile(lambda x: x not in grammar.LINKS and x[-3:] != "ing", rest))
@@ -86,9 +103,7 @@ class Wording:
 
     def singular(self, text: str) -> str:
         *first, last = text.split()
-        return " ".join(
-            [*first, last if last in self._vocabulary.index else self.singulars.get(last, last)]
-        )
+        return " ".join([*first, self._vocabulary.singular(last)])
 
     def _split(self, text: str) -> Tokens:
         return tuple(self._pieces.split(text))

@@ -58,8 +58,7 @@ def train_self_critically(
         Examples(corpus, settings, pieces, network.shape.words),
         self_critical_rows(corpus),
     )
-    plurals = {entry.label: entry.plural for entry in corpus.vocabulary.entries}
-    reward = Reward([row for row in corpus.rows if row.captions], pieces, plurals)
+    reward = Reward([x for x in corpus.rows if x.captions], pieces, corpus.vocabulary.plurals)
     greedy = settings.scst_baseline == "greedy"
 
     def loss(visits: Sequence[Visit], _: np.random.Generator) -> Tensor:

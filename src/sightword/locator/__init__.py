@@ -1,0 +1,1 @@
+"""For any label: whether it is in a picture, and where."""

@@ -1,0 +1,1 @@
+"""Results and embeddings kept from run to run, and the search that reads them."""

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from servers import serving
 
 import sightword
 from sightword.checkpoint import SHIPPED
@@ -29,6 +30,13 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home") / "sightword"
     monkeypatch.setenv("SIGHTWORD_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The address of `sightword serve`, as a user starts it."""
+    with serving(tmp_path_factory.mktemp("server")) as running:
+        yield running.url
 
 
 @pytest.fixture(scope="session")

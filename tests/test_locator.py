@@ -11,7 +11,7 @@ from sightword import DataError
 from sightword.encoder.vision import Features
 from sightword.locator import locator
 from sightword.locator.blocks import cell_centres
-from sightword.locator.network import Locator, Shape
+from sightword.locator.network import WARY, Locator, Shape
 from sightword.settings import LocatorSettings
 from sightword.training.locator import labels, train
 from sightword.training.locator.geometry import overlap
@@ -81,7 +81,7 @@ def test_a_trained_locator_learns_its_lessons_and_runs_the_same_in_int8(tmp_path
         seen = Features(regions[0].numpy(), patches[0].numpy())
         chances = saved.presence(seen, saved.ask(vectors.numpy()))
         with torch.no_grad():
-            wanted = network.score(patches, regions, *network.ask(vectors))
+            wanted = network.score(patches, regions, *network.ask_warily(vectors))
         np.testing.assert_allclose(chances, wanted, atol=0.03)
         assert np.flatnonzero(chances > 0.5).tolist() == [photo]
         best, chance = next(list(saved.locate(seen, vectors.numpy()))[photo])
@@ -92,10 +92,19 @@ def test_a_label_in_a_batch_is_located_as_it_is_alone():
     network, vectors = Locator(TINY).eval(), 0.02 * torch.randn(3, 768)
     regions, patches = toy_features(2)([0, 1])
     pictures = torch.tensor([1, 0, 1])
-    together = network.boxes(network.see(patches, regions), network.ask(vectors), pictures)[1]
+    together = network.boxes(network.see(patches, regions), network.ask_warily(vectors), pictures)[
+        1
+    ]
     for i, photo in enumerate(pictures):
         _, alone = network.locate(patches[photo, None], regions[photo, None], vectors[i, None])
         torch.testing.assert_close(alone[0], together[i].sigmoid(), atol=1e-5, rtol=0)
+
+
+def test_learned_matches_count_in_full_only_for_labels_that_were_taught():
+    lessons = without(toy_lessons(), [1], [])
+    network = train.started(TINY, lessons, toy_features())
+    wary, plain = (ask(lessons.vectors[:2]).queries for ask in (network.ask_warily, network.ask))
+    torch.testing.assert_close(wary, plain * torch.tensor([[1], [WARY]]))
 
 
 def found_in_every_photo(*rows):

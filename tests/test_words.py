@@ -122,12 +122,12 @@ def test_the_text_tower_is_loaded_only_for_labels_that_are_not_cached(tmp_path, 
 
 
 def test_an_added_word_is_a_tag_where_it_is_and_nowhere_else(model, cat, coffee):
-    added = {"add": ["Ginger Cat", "fire truck"]}
-    result = model.describe(cat, **added, boxes=True)
-    assert {"cat", "Ginger Cat"} <= scores(result).keys() and "fire truck" not in scores(result)
-    assert "Ginger Cat" in result.caption
-    assert next(tag for tag in result.tags if tag.label == "Ginger Cat").boxes
-    assert model.describe(coffee, **added) == model.describe(coffee)
+    added = {"add": ["Italian espresso", "fire truck"]}
+    result = model.describe(coffee, **added, boxes=True)
+    assert scores(result).keys() - scores(model.describe(coffee)).keys() == {"Italian espresso"}
+    assert "Italian espresso" in result.caption
+    assert next(tag for tag in result.tags if tag.label == "Italian espresso").boxes
+    assert model.describe(cat, **added) == model.describe(cat)
 
 
 def test_no_word_of_a_caption_survives_being_blocked(model, cat, coffee):

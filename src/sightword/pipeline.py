@@ -8,7 +8,7 @@ from typing import Any
 from sightword.describing.description import Description
 from sightword.describing.heads import Heads
 from sightword.describing.sight import Sight
-from sightword.encoder.clip_score import ClipScore
+from sightword.encoder.text import TEMPLATE
 from sightword.encoder.vision import ImageEncoder
 from sightword.inputs.images import Source, read_picture
 from sightword.inputs.many import Sources, each_picture, path_of
@@ -31,7 +31,7 @@ class Model:
     """Safe to share between threads."""
 
     def __init__(self, folder: File | None = None, store: bool = False) -> None:
-        self._heads, self._encoder, self._clip = Heads(folder), ImageEncoder(), ClipScore()
+        self._heads, self._encoder = Heads(folder), ImageEncoder()
         self._store = Store(store)
         self._edition = model_edition(self._heads.folders.values()) if store else ""
         self._taught, self._ready = lru_cache(1)(self._read_taught), lru_cache(8)(self._prepare)
@@ -83,7 +83,7 @@ class Model:
         The options are those of `LabelOptions`: top_k, sampling, rank and penalty.
         """
         how, sight = LabelOptions(**options), self.see(image)
-        prefix, clip = self._read(sight), partial(self._clip, sight.regions[0])
+        prefix, clip = self._read(sight), partial(self._clip_score, sight)
         labels = ranking.sample(prefix, how) if given is None else _listed(given)
         return sight.result(ranking.rank(labels, prefix, clip, how))
 
@@ -101,6 +101,11 @@ class Model:
 
     def _read(self, sight: Sight) -> Prefix:
         return self._heads.tagger.decoder.read(sight.regions, sight.picture)
+
+    def _clip_score(self, sight: Sight, label: str) -> float:
+        """NXTP's Eq. A.1, from the encoder's own text tower."""
+        (text,) = self._heads.embeddings.sentences([TEMPLATE.format(label)])
+        return float(text @ sight.regions[0])
 
     def _description(self, options: dict[str, Any]) -> tuple[Description, str]:
         how = Options(**options)

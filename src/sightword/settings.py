@@ -123,7 +123,7 @@ class CaptionerSettings(Checked):
 
 @dataclass(frozen=True)
 class LocatorSettings(Checked):
-    epochs: float = _setting(4.0, "passes over the photos", 1e-3)
+    epochs: float = _setting(2.5, "passes over the photos", 1e-3)
     batch: int = _setting(24, "photos in a step, over all processes", 1)
     rate: float = _setting(1.5e-3, "the peak learning rate")
     warm_up: int = _setting(80, "steps up to that rate, but a tenth of the run at most")

@@ -3,13 +3,17 @@
 import argparse
 import os
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, tee
 from pathlib import Path
 from typing import Any
 
 import sightword
 from sightword.cli import arguments, describing, output, sources
+from sightword.outputs import html
+from sightword.outputs.formats import choose
 from sightword.results import Options, Result
 
 
@@ -40,8 +44,18 @@ def run(call: argparse.Namespace) -> int:
     if call.ray:
         return _run_on_ray(call, options)
     pictures, total = sources.pictures(call)
-    results = (_drawn if call.draw else describing.described)(call, options, pictures)
+    describe = partial(_drawn if call.draw else describing.described, call, options)
+    shown = choose(call.format, call.output) is html
+    results = _with_members(describe, pictures) if shown else describe(pictures)
     return output.write_results(results, total, call)
+
+
+def _with_members(describe: Callable[[Any], Iterator[Result]], pictures: Any) -> Iterator[Result]:
+    """A picture from a shard has no file to make its thumbnail from, so its bytes go along."""
+    first, second = tee(pictures)
+    return (
+        replace(x, preview=getattr(next(second, None), "content", None)) for x in describe(first)
+    )
 
 
 def _drawn(call: argparse.Namespace, options: Options, pictures: Any) -> Iterator[Result]:

@@ -11,7 +11,7 @@ from importlib import import_module
 from sightword.errors import SightwordError
 
 COMMANDS = (
-    *("describe", "write", "undo", "search", "teach", "forget", "store"),
+    *("describe", "write", "undo", "search", "teach", "forget", "store", "serve"),
     *("labels", "nouns", "align", "tsne", "evaluate"),
     *("train", "train-captioner", "train-locator", "tables", "ablations"),
 )

@@ -18,10 +18,10 @@ class Description:
     def __init__(self, heads: Heads, options: Options, taught: Taught | None) -> None:
         """Loads and embeds all that it will need, so that a fault shows before any work."""
         self._heads, self._options, self._taught = heads, options, taught
-        self._blocked = blocked = Blocked(checked_words(options.block), heads.vocabulary)
+        self._blocked = blocked = Blocked(checked_words(options.block or ()), heads.vocabulary)
         labels, added = (
-            tuple(filter(blocked.allows, checked_words(words)))
-            for words in (options.labels or (), options.add)
+            tuple(filter(blocked.allows, checked_words(words or ())))
+            for words in (options.labels, options.add)
         )
         if barred := [x for x in options.mention if not blocked.allows(x)]:
             raise ValueError(f"cannot both mention and block {barred[0]!r}")

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 SAME = 0.45  # the IoU from which two boxes are of one thing
-AGREE = 0.65  # and from which they are averaged
-PART = 0.85  # the share of a box that lies in a better one, if it is only a part of that thing
-PART_SCORE = 0.6  # what its score keeps
+AGREE = 0.5  # and from which they are averaged
+# A box that lies in a better one, or around it, is likely a part or a group. Its score fades as
+# the share of the smaller one that both cover goes from the first of these to the second.
+NESTED = (0.25, 0.9)
 FAINTEST = 0.03
 MOST = 30
 
@@ -22,9 +23,9 @@ def instances(boxes: np.ndarray, scores: np.ndarray) -> Iterator[tuple[np.ndarra
         overlaps = overlap(boxes[best], boxes)
         overlaps[best] = 1  # even if it has no area
         votes = (overlaps >= AGREE) * (scores**2 + 1e-12)
-        yield votes @ boxes / votes.sum(), float(live[best])
-        inside = _shared(boxes[best], boxes) >= PART * np.minimum(_area(boxes), _area(boxes[best]))
-        live *= (overlaps < SAME) * np.where(inside, PART_SCORE, 1)
+        yield (box := votes @ boxes / votes.sum()), float(live[best])
+        nested = _shared(box, boxes) / np.maximum(np.minimum(_area(boxes), _area(box)), 1e-12)
+        live *= (overlaps < SAME) * np.interp(nested, NESTED, (1, 0))
         if live.max() < FAINTEST:
             return
 

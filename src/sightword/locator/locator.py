@@ -29,7 +29,7 @@ class Locator:
 
     def ask(self, vectors: np.ndarray) -> Asked:
         """The work on labels [labels, width] that no picture changes."""
-        return [self._graph("ask")(part) for part in _parts(vectors, SCORED)]
+        return [self._graph("ask_warily")(part) for part in _parts(vectors, SCORED)]
 
     def presence(self, features: Features, asked: Asked, threads: int = 1) -> np.ndarray:
         """The chance that each label is in the picture."""

@@ -21,6 +21,10 @@ PATCHES = GRID * GRID
 AXES = 192  # of the labels' space, in which patches are matched: a quarter of the cost
 QUERY = 128
 TRAITS = 3
+FAMILIAR = 768  # names that training had many examples of
+# What learned matches count for with any other. They are surer than they should be of a label that
+# only resembles a familiar one, as a bear does a teddy bear.
+WARY = 0.4
 GAIN = 50  # brings a region's match to about unit spread
 BY_SCALE = list(pairwise(accumulate((count**2 for _, count in SCALES), initial=0)))
 
@@ -79,6 +83,7 @@ class Locator(nn.Module):
         self.from_matches = Dense(1 + len(SCALES), narrow)
         self.each = nn.Sequential(*(Block(narrow) for _ in range(shape.each)))
         self.draw = nn.Sequential(nn.LayerNorm(narrow), Dense(narrow, 5))
+        self.familiar = Dense(WIDTH, FAMILIAR)  # not trained
         # [regions, patches * scales]: a patch gets the mean of each scale's windows over it.
         masks = torch.from_numpy(window_mask()).float()
         spread = torch.zeros(len(masks), PATCHES, len(SCALES))
@@ -93,6 +98,12 @@ class Locator(nn.Module):
         usual = vectors @ torch.stack([10 * self.centre, GAIN * self.regions.centre], dim=1)
         traits = torch.cat([8 * length - 4, usual], dim=1)  # how vague, and how often matched
         return Asked(vectors, self.axes(vectors), traits, self.query(10 * vectors / length))
+
+    def ask_warily(self, vectors: Tensor) -> Asked:
+        """`ask`, once training is over."""
+        asked, nearest = self.ask(vectors), self.familiar(functional.normalize(vectors)).amax(dim=1)
+        trust = WARY + (1 - WARY) * (10 * nearest - 8).clamp(0, 1)  # whole from a cosine of 0.9
+        return asked._replace(queries=asked.queries * trust[:, None])
 
     def see(self, patches: Tensor, regions: Tensor) -> Seen:
         tokens = torch.cat([self.patches(patches), self.regions(regions)], dim=1) + self.places
@@ -154,7 +165,7 @@ class Locator(nn.Module):
     def locate(self, patches: Tensor, regions: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor]:
         """`boxes` for one picture, with chances."""
         only = torch.zeros(1, dtype=torch.long)
-        boxes, logits = self.boxes(self.see(patches, regions), self.ask(vectors), only)
+        boxes, logits = self.boxes(self.see(patches, regions), self.ask_warily(vectors), only)
         return boxes.clamp(0, 1), logits.sigmoid()
 
 

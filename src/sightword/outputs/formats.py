@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from sightword.outputs import coco, csv, jsonl, parquet, table
+from sightword.outputs import coco, csv, html, jsonl, parquet, table
 from sightword.results import Result
 
 
@@ -26,6 +26,7 @@ FORMATS: dict[str, Format] = {
     "csv": csv,
     "parquet": parquet,
     "coco": coco,
+    "html": html,
 }
 
 

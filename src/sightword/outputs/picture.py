@@ -21,10 +21,14 @@ COLOURS = ("#e69f00", "#56b4e9", "#2bc49a", "#f0e442", "#cc79a7", "#ff7f3f", "#d
 
 
 def draw(result: Result, file: File | None = None, side: int = SIDE) -> Image.Image:
+    return with_outlines(reread(result), result, file, side)
+
+
+def reread(result: Result) -> Image.Image:
     source = result.preview or result.path
     if source is None or not result.width or not result.height:
         raise ImageError(result.error or "the result has no picture to draw on")
-    return with_outlines(read_picture(source).upright, result, file, side)
+    return read_picture(source).upright
 
 
 def with_outlines(
@@ -55,20 +59,23 @@ def with_outlines(
     return image
 
 
-def preview(upright: Image.Image) -> bytes:
-    small = upright if max(upright.size) <= SIDE else _fitted(upright, SIDE)
+def preview(upright: Image.Image, side: int = SIDE, quality: int = 85) -> bytes:
+    small = upright if max(upright.size) <= side else _fitted(upright, side)
     plain = Image.new("RGB", small.size)  # without the original's comments or profile
     plain.paste(small)
-    plain.save(buffer := io.BytesIO(), "JPEG", quality=85)
+    plain.save(buffer := io.BytesIO(), "JPEG", quality=quality)
     return buffer.getvalue()
+
+
+def data_url(upright: Image.Image, side: int = SIDE, quality: int = 85) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(preview(upright, side, quality)).decode()}"
 
 
 def card(result: Result) -> str:
     """HTML that loads nothing. The picture is left out if its file has gone."""
     caption, image = escape(result.error or result.caption or ""), ""
     with suppress(ImageError):
-        data = base64.b64encode(preview(draw(result, side=SMALL_SIDE))).decode()
-        image = f'<img src="data:image/jpeg;base64,{data}" alt="{caption}">'
+        image = f'<img src="{data_url(draw(result, side=SMALL_SIDE))}" alt="{caption}">'
     tags = ", ".join(f"{escape(tag.label)}&nbsp;{tag.score:.2f}" for tag in result.tags)
     words = f"<figcaption><p><b>{caption}</b></p><p>{tags}</p></figcaption>"
     return f'<figure style="max-width:{SMALL_SIDE}px;margin:0">{image}{words}</figure>'

@@ -38,14 +38,15 @@ def merged(own: Iterable[Spotted], tags: Iterable[Tag]) -> list[Tag]:
 
 class Listed:
     def __init__(self, labels: Sequence[str], vectors: np.ndarray, locator: Locator) -> None:
-        self._labels, self._vectors, self._locator = labels, vectors, locator
+        self._labels, self._vectors, self._locator = labels, list(vectors), locator
         self._asked = locator.ask(vectors)
 
     def __call__(self, features: Features, threads: int, least: float, most: int) -> list[Spotted]:
         """The `most` best of those that score `least` or more."""
         scores = self._locator.presence(features, self._asked, threads).astype(float).round(4)
-        best = np.argsort(-scores, kind="stable")[: min(most, (scores >= least).sum())].tolist()
-        return [Spotted(self._labels[i], float(scores[i]), self._vectors[i]) for i in best]
+        best = np.argsort(-scores, kind="stable")[: min(most, (scores >= least).sum())]
+        pairs = zip(best.tolist(), scores[best].tolist(), strict=True)
+        return [Spotted(self._labels[i], score, self._vectors[i]) for i, score in pairs]
 
 
 class Taught:

@@ -60,6 +60,8 @@ def add_photos(name: str, photos: Sequence[tuple[np.ndarray, np.ndarray]], encod
         path.parent.parent.mkdir(0o700, parents=True, exist_ok=True)
         path.parent.mkdir(0o700, exist_ok=True)
         with FileLock(path.with_name(".lock")):
+            for draft in path.parent.glob(".*.safetensors"):  # what a kill in mid-save left
+                draft.unlink()
             if path.exists():
                 earlier = zip(_read(path, "pixels")[1], read_word(path, encode).images, strict=True)
                 photos = [*earlier, *photos]

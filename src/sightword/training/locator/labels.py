@@ -74,10 +74,4 @@ def relatives(classes: Sequence[int], vocabulary: Vocabulary) -> list[int]:
 
 def common_things(lessons: Lessons) -> Tensor:
     """Those that the detector may find unasked. Among rarer labels it is too often wrong."""
-    counts = torch.zeros_like(lessons.things, dtype=torch.float32)
-    counts.index_add_(0, lessons.likely.clamp(min=0).flatten(), _known(lessons).flatten())
-    return (counts * lessons.things).topk(COMMON).indices
-
-
-def _known(lessons: Lessons) -> Tensor:
-    return lessons.chances * (lessons.likely >= 0)
+    return (lessons.counts() * lessons.things).topk(COMMON).indices

@@ -41,6 +41,11 @@ class Lessons:
     def to(self, device: torch.device) -> "Lessons":
         return Lessons(**{name: tensor.to(device) for name, tensor in vars(self).items()})
 
+    def counts(self) -> Tensor:
+        """About how many photos have each label."""
+        known = (self.chances * (self.likely >= 0)).flatten()
+        return torch.zeros(len(self.names)).index_add(0, self.likely.clamp(min=0).flatten(), known)
+
     def dense(self, photos: Tensor | slice) -> Tensor:
         """Chances [photos, labels + 1]. The last column takes the padding."""
         likely, size = self.likely[photos], len(self.names) + 1

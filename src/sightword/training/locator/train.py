@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from sightword.encoder.convert import WIDTH
 from sightword.encoder.prepare import prepared
 from sightword.encoder.windows import windows
 from sightword.locator.locator import STAGE
-from sightword.locator.network import AXES, PATCHES, Locator, Shape
+from sightword.locator.network import AXES, FAMILIAR, PATCHES, Locator, Shape
 from sightword.runtime.int8 import dequantise
 from sightword.settings import LocatorSettings
 from sightword.training.batches import batches_of
@@ -61,9 +62,19 @@ def started(shape: Shape, lessons: Lessons, features: Features) -> Locator:
     network.axes.rows.table.copy_(axes)
     network.view.weight.copy_(view / matches.std())
     network.view.bias.zero_()
-    network.axes.requires_grad_(False)
-    network.view.requires_grad_(False)
+    network.familiar.rows.table.copy_(_familiar(lessons))
+    for layer in (network.axes, network.view, network.familiar):
+        layer.requires_grad_(False)
     return network
+
+
+def _familiar(lessons: Lessons) -> Tensor:
+    """Every name of the classes that people drew, and then the commonest other labels."""
+    classes, counts = lessons.classes[lessons.taught[lessons.classes]], lessons.counts()
+    common = counts.argsort(descending=True, stable=True)
+    rows = torch.cat([lessons.names[classes].flatten(), common[lessons.taught[common]]]).tolist()
+    vectors = functional.normalize(lessons.vectors[list(dict.fromkeys(rows))[:FAMILIAR]])
+    return functional.pad(vectors, (0, 0, 0, FAMILIAR - len(vectors)))
 
 
 @torch.no_grad()
@@ -72,7 +83,7 @@ def save_locator(network: Locator, unbounded: Sequence[str], folder: Path) -> No
     picture = (torch.randn(1, PATCHES, WIDTH), torch.randn(1, len(windows()), WIDTH))
     asked = [x.clone() for x in network.ask(vectors)]
     examples = {
-        "ask": ([vectors], [[0]]),
+        "ask_warily": ([vectors], [[0]]),
         "score": ([*picture, *asked], [[], [], *[[0]] * len(asked)]),
         "locate": ([*picture, vectors], [[], [], [0]]),
     }

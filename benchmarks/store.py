@@ -43,6 +43,7 @@ def fill(photo: str, top: Path) -> None:
             database.execute("INSERT INTO photos VALUES (?, ?, ?, ?, ?)", row)
             database.execute("INSERT INTO results VALUES (?, ?, ?)", (digest, recipe, record))
         database.execute("COMMIT")
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def command(*words: object) -> float:

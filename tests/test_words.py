@@ -121,6 +121,12 @@ def test_the_text_tower_is_loaded_only_for_labels_that_are_not_cached(tmp_path, 
     assert heads.vocabulary.nearness(first[0])[heads.vocabulary.index["dog"]] > 0.5
 
 
+def test_once_the_text_tower_is_cached_a_new_label_needs_no_network(monkeypatch):
+    wanted = embeddings.TextEncoder()("a new label")
+    monkeypatch.setattr("sightword.encoder.hub.open_file", None)
+    assert (embeddings.TextEncoder()("a new label") == wanted).all()
+
+
 def test_an_added_word_is_a_tag_where_it_is_and_nowhere_else(model, cat, coffee):
     added = {"add": ["Italian espresso", "fire truck"]}
     result = model.describe(coffee, **added, boxes=True)

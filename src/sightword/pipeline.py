@@ -1,6 +1,7 @@
 """A loaded model: the encoder looks at a picture once, and the heads say what it saw."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -70,10 +71,10 @@ class Model:
         self, text: str, images: Sources, top_k: int = MATCHES, exclude: Sequence[str] = ()
     ) -> Matches:
         """The pictures that are most like the text. Only those not in the store are looked at."""
-        query = (
-            self._heads.embeddings([search.subject(text, top_k)])[0] + self._heads.locator.centre
-        )
-        return search.search(query, images, top_k, self._store, self.see, list(exclude))
+        heads, subject = self._heads, search.subject(text, top_k)
+        with ThreadPoolExecutor(1) as pool:  # the text is embedded while the folders are listed
+            query = pool.submit(lambda: heads.embeddings([subject])[0] + heads.locator.centre)
+            return search.search(query.result, images, top_k, self._store, self.see, list(exclude))
 
     def labels(
         self, image: Source | Sight, given: Sequence[str] | None = None, **options: Any

@@ -1,5 +1,7 @@
 """Fetch a tower once, turn it into int8 and keep it in the cache."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
@@ -19,16 +21,23 @@ IDENTITY = f"siglip2-base-patch16-224-{hub.REVISION[:8]}-int8-1"
 
 
 def prepared(tower: str) -> Weights:
-    path = cache_folder() / IDENTITY / f"{tower}.safetensors"
+    path = cached(f"{tower}.safetensors", partial(_prepare, tower))
+    try:
+        return load_file(path)
+    except (SafetensorError, OSError) as error:
+        raise ModelError(f"the cached encoder is damaged: delete {path} and run again") from error
+
+
+def cached(name: str, make: Callable[[Path], None]) -> Path:
+    """One of the encoder's files, which only the first process to need it makes."""
+    path = cache_folder() / IDENTITY / name
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):
                 if not path.exists():  # unless another process made it while we waited
-                    _prepare(tower, path)
-        return load_file(path)
-    except SafetensorError as error:
-        raise ModelError(f"the cached encoder is damaged: delete {path} and run again") from error
+                    make(path)
+        return path
     except OSError as error:
         raise ModelError(
             f"cannot keep the encoder in {path.parent} ({error}). "

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import NamedTuple, TypeGuard
 
 from sightword.errors import SightwordError
@@ -80,12 +81,15 @@ def _walk(folder: str, excluded: Excluded) -> Iterator[str | Unreadable]:
             visited.add(real)
             try:
                 with os.scandir(path) as listing:
-                    entries = (x for x in listing if not is_clutter(x.name))
-                    found = [(x.path, x.is_file(follow_symlinks=False)) for x in entries]
+                    found = [
+                        (x.path, x.is_file(follow_symlinks=False))
+                        for x in listing
+                        if not (is_clutter(x.name) or excluded(x.path))
+                    ]
             except OSError as error:
                 yield Unreadable(path, f"cannot list the folder: {error.strerror}")
                 continue
-            waiting += (x for x in sorted(found, reverse=True) if not excluded(x[0]))
+            waiting += sorted(found, key=itemgetter(0), reverse=True)
 
 
 def _checked(path: str) -> str | Unreadable:

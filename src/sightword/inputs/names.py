@@ -20,7 +20,7 @@ def is_picture(name: str) -> bool:
 
 
 def is_clutter(name: str) -> bool:
-    return name.startswith(".") or name.lower() in _CLUTTER or name.lower().endswith(".lrdata")
+    return name[:1] == "." or (name := name.lower()) in _CLUTTER or name.endswith(".lrdata")
 
 
 class Excluded:

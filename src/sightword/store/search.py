@@ -2,17 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from tqdm import tqdm
 
 from sightword.describing.sight import Sight
 from sightword.inputs.files import Found, find, unpack
 from sightword.inputs.images import Source
 from sightword.inputs.many import Sources, each_picture, path_of, several
 from sightword.results import Match, Matches, Result
-from sightword.runtime.cache import signature
 from sightword.store.store import Store, matches
 from sightword.words.lists import tidy
 
@@ -31,45 +31,41 @@ def subject(text: str, top_k: int) -> str:
 
 
 def search(
-    query: np.ndarray,
+    query: Callable[[], np.ndarray],
     images: Sources,
     top_k: int,
     store: Store,
     see: Callable[[Source, int], Sight],
     exclude: list[str],
 ) -> Matches:
-    from tqdm import tqdm
+    paths: list[str] = []
+    embeddings: list[bytes] = []
+    new: list[Found] = []
+    for source in several(images):
+        name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+        stored = store.under(name) if os.path.isdir(name) else None
+        for found in find([source], exclude):
+            if stored and isinstance(found, str) and (embedding := stored(found)):
+                paths.append(found)
+                embeddings.append(embedding)
+            else:
+                new.append(found)
 
-    seen: list[tuple[str | None, bytes]] = []
+    vector = query()  # so that a fault shows before any new photo is looked at
+    seen: list[tuple[str, bytes]] = []
 
     def look(image: Source, threads: int) -> Result:
-        seen.append((path_of(image), store.embedding(image, partial(see, image, threads))))
+        seen.append((path_of(image) or "", store.embedding(image, partial(see, image, threads))))
         return Result(None)
 
-    new = [x for source in several(images) for x in _unknown(source, store, exclude, seen)]
-    results = each_picture(unpack(new, exclude), look)
-    failed = [x for x in tqdm(results, "New photos", unit="photo", delay=2, leave=False) if x.error]
-    cosines = matches([embedding for _, embedding in seen], query)
+    results = tqdm(each_picture(unpack(new, exclude), look), "New photos", delay=2, leave=False)
+    failed = tuple(result for result in results if result.error)
+    paths += (path for path, _ in seen)
+    embeddings += (embedding for _, embedding in seen)
+    cosines = matches(embeddings, vector)
     least = np.sort(cosines)[-top_k:].min(initial=np.inf)
-    best = {(-float(cosines[i]), seen[i][0] or "") for i in np.flatnonzero(cosines >= least)}
-    found = (Match(path or None, _score(-cosine)) for cosine, path in sorted(best)[:top_k])
-    return Matches(tuple(found), tuple(failed))
-
-
-def _unknown(
-    source: Found, store: Store, exclude: list[str], seen: list[tuple[str | None, bytes]]
-) -> Iterator[Found]:
-    """Adds to `seen` what the store has of a folder, in one query and not one for each photo."""
-    if not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
-        yield from find([source], exclude)
-        return
-    stored, start = store.under(folder := os.fspath(source)), len(os.path.join(folder, ""))
-    for found in find([folder], exclude):
-        row = stored.get(found[start:]) if isinstance(found, str) else None
-        if isinstance(found, str) and row and row[0] == signature(found):
-            seen.append((found, row[1]))
-        else:
-            yield found
+    best = sorted({(-float(cosines[i]), paths[i]) for i in np.flatnonzero(cosines >= least)})
+    return Matches(tuple(Match(path or None, _score(-x)) for x, path in best[:top_k]), failed)
 
 
 def _score(cosine: float) -> float:

@@ -25,6 +25,7 @@ from sightword.store.editions import embedding_edition
 EMBEDDING = np.dtype([("scale", "<f4"), ("values", "i1", WIDTH)])
 # Some file systems keep times to 2 s, so a file as new as that may change again unnoticed.
 SETTLED = 2
+AT_ONCE = 128  # embeddings, which then stay in the processor's cache
 
 
 class Place(NamedTuple):
@@ -70,12 +71,19 @@ class Store:
                 self._keep(image, place, embedding)
         return embedding
 
-    def under(self, folder: str) -> dict[str, tuple[str, bytes]]:
-        """The signature and embedding of each photo that was seen there, by its path from there."""
+    def under(self, folder: str) -> Callable[[str], bytes | None]:
+        """Gives the embedding of an unchanged photo in the folder, whose path starts with it.
+
+        One query and one key for each photo, since there may be a hundred thousand.
+        """
         start = os.fsencode(os.path.join(os.path.abspath(folder), ""))
-        query = "SELECT path, signature, embedding FROM photos WHERE path > ? AND path < ?"
-        rows = self._run(f"{query} AND edition = ?", start, start + b"\xff", embedding_edition())
-        return {os.fsdecode(row[0][len(start) :]): row[1:] for row in rows}
+        query = (
+            "SELECT CAST(signature || '/' || substr(path, ?) AS BLOB), embedding FROM photos "
+            "WHERE path > ? AND path < ? AND edition = ?"
+        )
+        stored = dict(self._run(query, len(start) + 1, start, start + b"\xff", embedding_edition()))
+        cut = len(os.path.join(folder, ""))
+        return lambda x: stored.get(f"{signature(x)}/{x[cut:]}".encode(errors="surrogateescape"))
 
     def _place(self, image: Source) -> Place | None:
         """None for what has no name or cannot be read, which is for the decoder to explain."""
@@ -145,10 +153,12 @@ class Store:
 
 
 def matches(embeddings: Sequence[bytes], query: np.ndarray) -> np.ndarray:
-    rows = np.frombuffer(b"".join(embeddings), EMBEDDING)
-    parts = (rows[start : start + 1024] for start in range(0, len(rows), 1024))
-    cosines = [np.vecdot(x["values"].astype(np.float32), query) * x["scale"] for x in parts]
-    return np.concatenate([np.zeros(0, np.float32), *cosines])
+    cosines = np.zeros(len(embeddings), np.float32)
+    for start in range(0, len(embeddings), AT_ONCE):
+        rows = np.frombuffer(b"".join(embeddings[start : start + AT_ONCE]), EMBEDDING)
+        values = rows["values"].astype(np.float32)
+        cosines[start : start + AT_ONCE] = np.vecdot(values, query) * rows["scale"]
+    return cosines
 
 
 def _packed(sight: Sight) -> bytes:

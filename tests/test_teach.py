@@ -74,7 +74,7 @@ def test_a_taught_word_obeys_labels_and_block(model, cats, examples):
 
 
 def test_teaching_again_adds_photos_and_repeats_none(model, cats, examples, home):
-    model.teach("../moggy", cats / "a.jpg")
+    model.teach("../moggy", (cats / "a.jpg").read_bytes())
     threads = [
         threading.Thread(target=model.teach, args=("../Moggy", x))
         for x in (cats, examples / "cat.jpg")
@@ -93,7 +93,7 @@ def test_teaching_from_no_readable_photo_changes_nothing(cats, tmp_path, home, c
     assert "bad.jpg" in capsys.readouterr().err and sightword.taught() == {"moggy": 2}
     before = files(home)
     assert main(["teach", "moggy", str(bad)]) == 1
-    for wrong in (["moggy"], [" ", str(cats)], ["?!", str(cats)]):
+    for wrong in (["moggy"], [" ", str(cats)], ["?!", str(cats)], [str(bad), str(cats)]):
         with pytest.raises(SystemExit, match="2"):
             main(["teach", *wrong])
     with pytest.raises(DataError, match="1000 photos at most"):

@@ -98,19 +98,17 @@ def write(
     **options: Any,
 ) -> "list[Change]":
     """Write keywords and captions for a photo program. The options are those of `describe`."""
-    from sightword.inputs.many import pictures_in
     from sightword.sidecars import run
 
     describe = partial((model or _shipped()).describe_many, **options)
-    return list(run.write(pictures_in(images), to, describe, embed=embed, dry_run=dry_run))
+    return list(run.write(images, to, describe, embed=embed, dry_run=dry_run))
 
 
 def undo(images: "Sources", dry_run: bool = False) -> "list[Change]":
     """Remove what `write` added, and nothing else."""
-    from sightword.inputs.many import pictures_in
     from sightword.sidecars import run
 
-    return list(run.undo(pictures_in(images), dry_run=dry_run))
+    return list(run.undo(images, dry_run=dry_run))
 
 
 def nouns(captions: str | Iterable[str]) -> list[str]:

@@ -1,12 +1,11 @@
 """Draw the regions that the captioner aligns with each tag."""
 
 import argparse
-import sys
 from pathlib import Path
 from typing import Any
 
 import sightword
-from sightword.cli import arguments, sources
+from sightword.cli import arguments, output, sources
 from sightword.results import Result
 
 
@@ -27,7 +26,7 @@ def run(call: argparse.Namespace) -> int:
     from sightword.drawings import drawing_name
     from sightword.inputs.many import each_picture, path_of
 
-    model, failed = sightword.load(call.model), False
+    model, failed = sightword.load(call.model), 0
 
     def job(image: Any, threads: int) -> Result:
         drawing = call.output / drawing_name(str(path_of(image)))
@@ -36,9 +35,7 @@ def run(call: argparse.Namespace) -> int:
 
     with arguments.checked(call):
         for result in each_picture(sources.pictures(call)[0], job):
-            failed |= bool(result.error)
-            if result.error:
-                print(f"sightword: {result.path}: {result.error}", file=sys.stderr)
-            else:
+            failed |= output.report_failures([result])
+            if not result.error:
                 print(result.path)
-    return int(failed)
+    return failed

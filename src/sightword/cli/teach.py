@@ -1,6 +1,7 @@
 """Teach a new thing from a few photos of it, or list what has been taught."""
 
 import argparse
+import os
 import sys
 
 import sightword
@@ -20,6 +21,8 @@ def run(call: argparse.Namespace) -> int:
         return 0
     if call.list or not call.paths:
         call.parser.error("give a NAME and a few photos of it, or else only --list")
+    if os.path.isfile(call.name) and os.path.splitext(call.name)[1]:
+        call.parser.error(f"{call.name} is a file: give the NAME first, and then the photos")
     with arguments.checked(call):
         results = sightword.teach(call.name, sources.pictures(call)[0])
     status, used = output.report_failures(results), sum(not result.error for result in results)

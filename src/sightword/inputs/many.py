@@ -4,17 +4,19 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
+from PIL.Image import Image
+
 from sightword.errors import ImageError, MentionError
 from sightword.inputs.files import Unreadable, expand
 from sightword.inputs.images import Member, Source
 from sightword.results import Result
 from sightword.runtime.parallel import cores, ordered_map
 
-Sources = Iterable[Source | Unreadable] | str | os.PathLike[str]
+Sources = Iterable[Source | Unreadable] | str | os.PathLike[str] | bytes | Image | Member
 
 
 def several(images: Sources) -> Iterable[Source | Unreadable]:
-    return [images] if isinstance(images, str | os.PathLike) else images
+    return [images] if isinstance(images, str | os.PathLike | bytes | Image | Member) else images
 
 
 def pictures_in(images: Sources) -> Iterator[Source | Unreadable]:

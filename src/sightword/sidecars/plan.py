@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from sightword.inputs.files import Unreadable, expand
-from sightword.inputs.many import Sources
+from sightword.inputs.files import Unreadable
+from sightword.inputs.many import Sources, pictures_in
 from sightword.sidecars.fields import Refusal
 from sightword.sidecars.folder import Folder, is_picture, is_raw
 from sightword.sidecars.places import Kind, Place, every_place, places
@@ -43,7 +43,7 @@ def _plan(
 ) -> tuple[list[Job], list[Change]]:
     jobs, refused, folder_at = dict[Hashable, Job](), list[Change](), cache(Folder)
     clashes = dict[Hashable, Change]()
-    for image in expand([images] if isinstance(images, str | os.PathLike) else images):
+    for image in pictures_in(images):
         if not isinstance(image, str | os.PathLike):
             cause = image.cause if isinstance(image, Unreadable) else "not a file on disk"
             refused.append(failure(str(getattr(image, "path", "a picture")), None, cause))

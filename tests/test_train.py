@@ -21,13 +21,16 @@ import sightword
 from sightword import DataError
 from sightword.checkpoint import SHIPPED
 from sightword.cli.main import main
+from sightword.describing.heads import PARTS
 from sightword.encoder.patches import PatchEncoder
 from sightword.experiments import tables
 from sightword.inputs.images import read_picture
 from sightword.nxtp.network import Network
 from sightword.nxtp.prompts import PROMPTS
-from sightword.settings import Settings
+from sightword.settings import LocatorSettings, Settings
 from sightword.training import media, recipe
+from sightword.training.locator import corpus, names, teacher
+from sightword.training.locator import recipe as locator_recipe
 from sightword.training.truncate import truncate
 from sightword.training.vivo import shipped
 
@@ -249,14 +252,22 @@ def test_the_tables_come_from_one_command(tmp_path, photos, llama, capsys, monke
     assert found["Source"]["mixture, all nouns"][5] == f"{figures['tag_f1']:.3f}"
 
 
+def found_everywhere(pixels, asked):
+    """In place of the detector, which is a 600 MB download."""
+    boxes = torch.tensor([0.1, 0.1, 0.9, 0.9]).repeat(*asked.shape, 1, 1)
+    return teacher.Found(asked.clone(), boxes, torch.full((*asked.shape, 1), 0.5))
+
+
 def test_the_whole_recipe_runs_on_a_few_photos(tmp_path, data, examples, llama, monkeypatch):
     small, folder = tmp_path / "data", tmp_path / "model"
-    for name in ("train", "text", "vocab"):
+    for name in ("train", "text"):
         (small / name).mkdir(parents=True)
+    (small / "vocab").symlink_to(data / "vocab")
     sizes = {"train/tagged": 12, "train/coco-0": 80, "train/coco-1": 10, "text/coco-captions": 200}
     for name, rows in sizes.items():
         table = parquet.read_table(data / f"{name}.parquet")
-        parquet.write_table(table[:rows], small / f"{name}.parquet")
+        chairs = [i for i, x in enumerate(table["tags"].to_pylist()) if x == ["windsor chair"]]
+        parquet.write_table(table.take([*range(rows), *chairs]), small / f"{name}.parquet")
     shutil.copytree(SHIPPED / "vocabulary", folder / "vocabulary")  # compiling it needs WordNet
     monkeypatch.setattr(recipe, "FILES", ("tagged", "coco-0"))
     monkeypatch.setattr(recipe, "MORE", "coco-1")
@@ -264,7 +275,16 @@ def test_the_whole_recipe_runs_on_a_few_photos(tmp_path, data, examples, llama, 
     monkeypatch.setattr(shipped, "IMAGINED", small / "imagined.txt")
     monkeypatch.setattr(media, "EACH", 1)
     monkeypatch.setattr(recipe, "CAPTIONER", recipe.CAPTIONER.changed(epochs=1, scst_epochs=0.3))
+    monkeypatch.setattr(recipe, "LocatorSettings", lambda: LocatorSettings(0.5, detected=3))
+    monkeypatch.setattr(locator_recipe, "FILES", recipe.FILES)
+    monkeypatch.setattr(
+        corpus, "is_thing", lambda entry, boxed: entry.label in boxed
+    )  # WordNet too
+    monkeypatch.setattr(names, "read_written", lambda _: {"cat": ("Katze",)})
+    monkeypatch.setattr(teacher, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(teacher, "Detector", lambda *_: found_everywhere)
     sightword.train(small, folder, images=small, language_model=llama, epochs=2, rarest=3)
-    result = sightword.load(folder).describe(examples / "cat.jpg", min_score=0)
-    assert len(result.tags) == 10
+    assert {x.name for x in folder.iterdir()} == {"runs", *PARTS}
+    result = sightword.load(folder).describe(examples / "cat.jpg", min_score=0, boxes=True)
+    assert len(result.tags) == 10 and any(tag.boxes for tag in result.tags)
     assert any("cat" in tag.label for tag in result.tags)

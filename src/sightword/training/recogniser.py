@@ -54,7 +54,7 @@ def fit_recogniser(
     coco = [photo for photo in photos if photo.is_coco][:OTHERS]
     images = np.stack([store[photo.key][0] for photo in (*tagged, *coco)], dtype=np.float32)
     variances, directions = np.linalg.eigh(np.cov(images.T))
-    kept = (1 + variances / (FLOOR * variances.mean())) ** -0.5
+    kept = (1 + variances.clip(0) / (FLOOR * variances.mean())) ** -0.5
     damping = (directions * np.sqrt(1 - kept)).T[-DIRECTIONS:].astype(np.float32)
     draft = Recogniser(images.mean(axis=0), damping, None)  # type: ignore[arg-type]
 

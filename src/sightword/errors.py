@@ -19,3 +19,9 @@ class MentionError(SightwordError):
 
 class DataError(SightwordError):
     """A training or evaluation file is missing or malformed."""
+
+
+def cause_of(error: object, otherwise: str) -> str:
+    """The system's own words for an error, if it has any, as they read after a colon."""
+    words = getattr(error, "strerror", None)
+    return words[0].lower() + words[1:] if words else otherwise.rstrip()

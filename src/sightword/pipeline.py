@@ -6,6 +6,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sightword.describing.description import Description
 from sightword.describing.heads import Heads
 from sightword.describing.sight import Sight
@@ -36,6 +38,7 @@ class Model:
         self._store = Store(store)
         self._edition = model_edition(self._heads.folders.values()) if store else ""
         self._taught, self._ready = lru_cache(1)(self._read_taught), lru_cache(8)(self._prepare)
+        self._text = lru_cache(20_000)(self._embed)  # or each label of each picture opens a file
 
     def see(self, image: Source | Sight, threads: int | None = None) -> Sight:
         """Nearly all of the work, for asking several things about one picture."""
@@ -105,8 +108,10 @@ class Model:
 
     def _clip_score(self, sight: Sight, label: str) -> float:
         """NXTP's Eq. A.1, from the encoder's own text tower."""
-        (text,) = self._heads.embeddings.sentences([TEMPLATE.format(label)])
-        return float(text @ sight.regions[0])
+        return float(self._text(label) @ sight.regions[0])
+
+    def _embed(self, label: str) -> np.ndarray:
+        return self._heads.embeddings.sentences([TEMPLATE.format(label)])[0]
 
     def _description(self, options: dict[str, Any]) -> tuple[Description, str]:
         how = Options(**options)

@@ -8,7 +8,7 @@ from sightword.describing.heads import Heads
 from sightword.describing.sight import Sight
 from sightword.errors import MentionError
 from sightword.results import MIN_SCORE, Options, Tag
-from sightword.vivo.grammar import LINKS
+from sightword.vivo.grammar import finished
 from sightword.vivo.mentions import plain
 from sightword.vivo.pieces import sentence
 from sightword.vivo.saved import with_boxes
@@ -51,7 +51,5 @@ def caption(
 
     # The search cannot see a blocked word that is a plural, or is spelled in pieces.
     if (allowed := blocked.removed(words)) != words:
-        words = allowed
-        while words and words[-1] in LINKS:
-            words.pop()
+        words = finished(allowed)
     return sentence(words)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
-from sightword.errors import DataError
+from sightword.errors import DataError, cause_of
 from sightword.inputs.names import is_clutter, is_picture
 
 SUFFIXES = (".tar", ".tar.gz", ".tgz")
@@ -36,10 +36,8 @@ def members(
             for _ in iter(partial(archive.fileobj.read, 1 << 20), b""):
                 pass  # gzip tests its checksum at the end
     except _DAMAGE as error:
-        cause = getattr(error, "strerror", None) or (
-            f"the archive is cut short or damaged: {str(error).splitlines()[0].rstrip(':')}"
-        )
-        raise DataError(cause[0].lower() + cause[1:]) from error
+        damage = f"the archive is cut short or damaged: {str(error).splitlines()[0].rstrip(':')}"
+        raise DataError(cause_of(error, damage)) from error
 
 
 def images(path: str) -> Iterator[tuple[str, bytes | DataError]]:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from sightword.encoder.windows import IMAGE_SIZE
-from sightword.errors import ImageError, SightwordError
+from sightword.errors import ImageError, SightwordError, cause_of
 from sightword.inputs import bands
 from sightword.inputs.colours import from_array, to_rgb
 from sightword.inputs.formats.decoded import Decoded
@@ -59,8 +59,7 @@ def read_picture(source: Source) -> Picture:
     except MemoryError as error:
         raise ImageError("there is not enough memory to decode the image") from error
     except Exception as error:  # decoders raise many kinds of error on damaged files
-        cause = getattr(error, "strerror", None) or f"the image is damaged: {error}"
-        raise ImageError(cause[0].lower() + cause[1:].rstrip()) from error
+        raise ImageError(cause_of(error, f"the image is damaged: {error}")) from error
 
 
 def _decoded(source: Source, claim: Claim) -> Decoded:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sightword.errors import DataError
+from sightword.errors import DataError, cause_of
 from sightword.extras import needs
 
 _IMAGE = re.compile(r"(image|img|photo|picture|jpe?g|png|webp)([ _]?(bytes|data))?", re.I)
@@ -31,8 +31,7 @@ def rows(
                 for batch in table.iter_batches(16, [group], names, use_threads=False):
                     yield from batch.to_pylist()
     except (OSError, ValueError, pyarrow.ArrowException) as error:
-        cause = getattr(error, "strerror", None) or f"the table is damaged: {error}"
-        raise DataError(cause[0].lower() + cause[1:].rstrip()) from error
+        raise DataError(cause_of(error, f"the table is damaged: {error}")) from error
 
 
 def images(path: str) -> Iterator[tuple[str, bytes | DataError | None]]:

@@ -5,24 +5,20 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sightword.inputs.formats.reader import SUFFIXES
+from sightword.inputs.formats import raw
+from sightword.inputs.names import is_picture
 from sightword.sidecars.fields import Refusal
 
 JPEG = (".jpg", ".jpeg", ".jpe", ".jfif")
 HEIF = (".heic", ".heif", ".hif", ".avif")
-_OTHER = (".png", ".webp", ".tif", ".tiff", ".gif", ".bmp", ".jp2", ".ppm", ".pgm")
 
 
 def is_a(name: str, suffixes: tuple[str, ...]) -> bool:
     return name.lower().endswith(suffixes)
 
 
-def is_picture(name: str) -> bool:
-    return is_a(name, SUFFIXES)
-
-
 def is_raw(name: str) -> bool:
-    return is_picture(name) and not is_a(name, JPEG + HEIF + _OTHER)
+    return is_a(name, raw.SUFFIXES)
 
 
 def is_proprietary(name: str) -> bool:

@@ -8,8 +8,9 @@ from functools import cache
 
 from sightword.inputs.files import Unreadable
 from sightword.inputs.many import Sources, pictures_in
+from sightword.inputs.names import is_picture
 from sightword.sidecars.fields import Refusal
-from sightword.sidecars.folder import Folder, is_picture, is_raw
+from sightword.sidecars.folder import Folder, is_raw
 from sightword.sidecars.places import Kind, Place, every_place, places
 from sightword.sidecars.targets import Change, Target, failure
 

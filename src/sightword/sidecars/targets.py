@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from sightword.errors import cause_of
+
 Target = Literal["txt", "lightroom", "digikam", "darktable", "immich"]
 Action = Literal["created", "updated", "removed", "unchanged", "kept", "failed"]
 
@@ -19,10 +21,7 @@ class Change:
 
 
 def failure(path: str, file: str | None, error: Exception | str) -> Change:
-    cause = str(error)
-    if isinstance(error, OSError) and error.strerror:
-        cause = error.strerror[0].lower() + error.strerror[1:]
-    return Change(path, file, "failed", error=cause)
+    return Change(path, file, "failed", error=cause_of(error, str(error)))
 
 
 def check_target(to: str, embed: bool) -> None:

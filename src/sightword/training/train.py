@@ -6,6 +6,7 @@ from typing import Any
 
 from sightword.checkpoint import SHIPPED
 from sightword.datasets.features import detector_files
+from sightword.describing.heads import PARTS
 from sightword.encoder.patches import PatchEncoder
 from sightword.errors import DataError
 from sightword.results import File
@@ -18,8 +19,6 @@ from sightword.training.truncate import language_config
 from sightword.training.vivo.start import bert_config
 from sightword.training.vivo.train import train_stages
 from sightword.training.vivo.user import user_corpus
-
-PARTS = {"runs", *recipe.TAGGER, "captioner", "locator"}
 
 
 def selects_recipe(data: Sequence[File]) -> bool:
@@ -100,7 +99,7 @@ def _checked(data: Sequence[File], output: File) -> tuple[list[Path], Path]:
     folder = Path(output)
     if not data:
         raise DataError("no data to train on")
-    if folder.exists() and (odd := {x.name for x in folder.glob("[!.]*")} - PARTS):
+    if folder.exists() and (odd := {x.name for x in folder.glob("[!.]*")} - {"runs", *PARTS}):
         raise DataError(f"{folder} holds {min(odd)}, so it is not a model's: choose another folder")
     if folder.is_file():
         raise DataError(f"{folder} is a file, and a model needs a folder")

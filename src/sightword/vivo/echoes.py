@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sightword.vivo.grammar import LINKS
+from sightword.vivo.grammar import LINKS, finished
 from sightword.vocabulary.vocabulary import Vocabulary
 
 # Two labels name one thing from this cosine, and this correlation of their matches over regions.
@@ -38,9 +38,7 @@ class Echoes:
                 kept += phrase
             elif i == len(phrases) and self._is_verb(kept):  # "lying" needs somewhere to lie
                 kept.pop()
-        while kept[-1] in LINKS:
-            kept.pop()
-        return kept
+        return finished(kept)
 
     def _thing(self, phrase: list[str]) -> str | None:
         """The last label in it."""

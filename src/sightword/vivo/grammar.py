@@ -66,6 +66,14 @@ class Grammar:
         )
 
 
+def finished(words: Sequence[str]) -> list[str]:
+    """Less the links that dangle at its end once something has been cut out."""
+    kept = list(words)
+    while kept and kept[-1] in LINKS:
+        kept.pop()
+    return kept
+
+
 def kin(ids: Mapping[str, int]) -> dict[int, list[int]]:
     """Words that are too alike for one caption: "a leafy leaf", "a colored color"."""
     found: dict[int, list[int]] = {}

@@ -18,10 +18,10 @@ from sightword.pretrained import LANGUAGE_MODEL
 from sightword.results import LabelOptions
 from sightword.search.step import PREFIX, CachedStep
 from sightword.training.batches import pack
-from sightword.training.decoder import save_decoder
 from sightword.training.loop import Schedule, fit
-from sightword.training.objective import label_loss
-from sightword.training.truncate import TokenTable, cut_tokens, first_blocks, truncate
+from sightword.training.nxtp.objective import label_loss
+from sightword.training.nxtp.train import save_decoder
+from sightword.training.nxtp.truncate import TokenTable, cut_tokens, first_blocks, truncate
 
 TOKENS = [",", " cat", " dog", " coffee", " table", "fish", "the", "are"]
 COMMA, PROMPT, SPELLING = 0, [6, 7], Spelling(TOKENS, {})

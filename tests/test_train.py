@@ -28,10 +28,11 @@ from sightword.inputs.images import read_picture
 from sightword.nxtp.network import Network
 from sightword.nxtp.prompts import PROMPTS
 from sightword.settings import LocatorSettings, Settings
-from sightword.training import media, recipe
+from sightword.training import recipe
 from sightword.training.locator import corpus, names, teacher
 from sightword.training.locator import recipe as locator_recipe
-from sightword.training.truncate import truncate
+from sightword.training.nxtp.truncate import truncate
+from sightword.training.tags import media
 from sightword.training.vivo import shipped
 
 PAPER = ROOT / "configs" / "nxtp-1.78b.toml"

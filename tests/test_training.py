@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from sightword import Tag
-from sightword.training.balance import balance
 from sightword.training.batches import similar_batches
-from sightword.training.completion import Said, completed, smoothed
-from sightword.training.data import Photo, Text
-from sightword.training.mixture import fit_calibration, fit_weigher
-from sightword.training.nouns import NounFinder, caption_words
+from sightword.training.data.balance import balance
+from sightword.training.data.nouns import NounFinder, caption_words
+from sightword.training.data.photos import Photo, Text
+from sightword.training.nxtp.completion import Said, completed, smoothed
 from sightword.training.store import SHARD, VectorStore
+from sightword.training.tags.mixture import fit_calibration, fit_weigher
 from sightword.training.vivo import imagine
 from sightword.training.vivo.corpus import Phraser
 from sightword.training.vivo.examples import Example, Swapper

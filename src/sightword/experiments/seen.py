@@ -8,7 +8,7 @@ import numpy as np
 from sightword.checkpoint import SHIPPED
 from sightword.datasets.pairs import Pair
 from sightword.results import Tag
-from sightword.training.encoding import encode_pairs
+from sightword.training.data.encoding import encode_pairs
 from sightword.training.vivo.corpus import predicted_tags
 from sightword.vivo.saved import with_boxes
 

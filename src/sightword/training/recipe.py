@@ -6,18 +6,18 @@ from pathlib import Path
 from sightword.nxtp.decoder import Decoder
 from sightword.settings import CaptionerSettings, LocatorSettings, Settings
 from sightword.tags.tagger import Proposer
-from sightword.training.balance import balance
-from sightword.training.data import FILES, MORE, Text, read_photos, read_texts
-from sightword.training.decoder import train_decoder
-from sightword.training.lessons import recipe_lessons
+from sightword.training.data.balance import balance
+from sightword.training.data.photos import FILES, MORE, Text, read_photos, read_texts
 from sightword.training.locator.recipe import make_locator
 from sightword.training.loop import processes
-from sightword.training.media import fit_media
-from sightword.training.mixture import fit_mixture
+from sightword.training.nxtp.lessons import recipe_lessons
+from sightword.training.nxtp.train import train_decoder
 from sightword.training.recogniser import fit_recogniser
+from sightword.training.tags.media import fit_media
+from sightword.training.tags.mixture import fit_mixture
 from sightword.training.vivo.shipped import recipe_corpus
 from sightword.training.vivo.train import train_stages
-from sightword.training.vocabulary import compile_vocabulary
+from sightword.training.vocabulary.compile import compile_vocabulary
 from sightword.vocabulary.vocabulary import Vocabulary
 
 TAGGER = ("vocabulary", "decoder", "mixture", "media", "recogniser")

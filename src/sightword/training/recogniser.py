@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from sightword.search.step import best_indices
-from sightword.training.data import Photo
-from sightword.training.mixture import fit_weigher
+from sightword.training.data.photos import Photo
 from sightword.training.store import VectorStore
+from sightword.training.tags.mixture import fit_weigher
 from sightword.vocabulary.vocabulary import Vocabulary
 from sightword.words.recogniser import UNLIKE, Prototype, Recogniser, Sketch
 

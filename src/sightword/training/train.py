@@ -12,10 +12,10 @@ from sightword.errors import DataError
 from sightword.results import File
 from sightword.settings import CaptionerSettings, LocatorSettings, Settings
 from sightword.training import recipe
-from sightword.training.decoder import train_decoder
-from sightword.training.lessons import user_lessons
 from sightword.training.locator.recipe import make_locator
-from sightword.training.truncate import language_config
+from sightword.training.nxtp.lessons import user_lessons
+from sightword.training.nxtp.train import train_decoder
+from sightword.training.nxtp.truncate import language_config
 from sightword.training.vivo.start import bert_config
 from sightword.training.vivo.train import train_stages
 from sightword.training.vivo.user import user_corpus

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from sightword.training.balance import tag_weights
 from sightword.training.batches import padded
-from sightword.training.candidates import BOXED, label_sets, plain_name
-from sightword.training.data import Photo, read_texts
+from sightword.training.data.balance import tag_weights
+from sightword.training.data.label_sets import BOXED, label_sets, plain_name
+from sightword.training.data.nouns import NounFinder, known_labels
+from sightword.training.data.photos import Photo, read_texts
 from sightword.training.locator.labels import broader_labels
 from sightword.training.locator.lessons import Lessons
 from sightword.training.locator.names import label_names
 from sightword.training.locator.things import is_thing
-from sightword.training.nouns import NounFinder, known_labels
 from sightword.vocabulary.vocabulary import Vocabulary
 
 RENAMED = {"skis": "ski", "sports ball": "ball"}  # COCO's names that the vocabulary lacks

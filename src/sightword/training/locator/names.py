@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sightword.encoder.text import TextEncoder
-from sightword.training.data import read_written
+from sightword.training.data.photos import read_written
 from sightword.training.store import VectorStore
 from sightword.vocabulary.vocabulary import Vocabulary
 

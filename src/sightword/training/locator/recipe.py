@@ -12,7 +12,7 @@ from sightword.inputs.images import read_picture
 from sightword.runtime.parallel import ordered_map
 from sightword.settings import LocatorSettings
 from sightword.tags.tagger import Tagger
-from sightword.training.data import FILES, MORE, Photo, photo_rows, read_photos
+from sightword.training.data.photos import FILES, MORE, Photo, photo_rows, read_photos
 from sightword.training.locator import labels, teacher
 from sightword.training.locator.corpus import coco_classes, drawn_lessons
 from sightword.training.locator.lessons import Lessons, with_found, without

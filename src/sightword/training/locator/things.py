@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from sightword.tags.media import NAMED
-from sightword.training.lexicon import lineage, visible_sense
+from sightword.training.vocabulary.lexicon import lineage, visible_sense
 from sightword.training.wordlists import word_list
 from sightword.vocabulary.entries import Entry
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from sightword.results import Tag
 from sightword.tags.tagger import Tagger
-from sightword.training.candidates import plain_name
-from sightword.training.data import Text
+from sightword.training.data.label_sets import plain_name
+from sightword.training.data.nouns import NounFinder, caption_words
+from sightword.training.data.photos import Text
 from sightword.training.loop import processes
-from sightword.training.nouns import NounFinder, caption_words
 from sightword.training.store import VectorStore, content_key
 from sightword.training.wordlists import is_blocked, word_list
 from sightword.vivo.captioner import TAGS

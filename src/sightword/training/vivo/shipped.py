@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sightword.training.balance import balance
-from sightword.training.data import Photo, Text, read_written
+from sightword.training.data.balance import balance
+from sightword.training.data.photos import Photo, Text, read_written
 from sightword.training.store import VectorStore
 from sightword.training.vivo.corpus import Corpus, Phraser, Row, predicted_tags
 from sightword.training.vivo.imagine import Imaginer

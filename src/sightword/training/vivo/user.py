@@ -11,8 +11,8 @@ from sightword.datasets.features import Detected
 from sightword.datasets.pairs import Pair
 from sightword.datasets.reader import read_pairs
 from sightword.errors import DataError
-from sightword.training.data import split_held_out
-from sightword.training.encoding import encode_pairs
+from sightword.training.data.encoding import encode_pairs
+from sightword.training.data.photos import split_held_out
 from sightword.training.vivo.corpus import Corpus, Phraser, predicted_tags
 from sightword.vivo.mentions import plain
 from sightword.vivo.saved import with_boxes

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from sightword.search.step import best_indices
-from sightword.training.data import Photo, Text
-from sightword.training.nouns import NounFinder, caption_words
+from sightword.training.data.nouns import NounFinder, caption_words
+from sightword.training.data.photos import Photo, Text
 from sightword.training.store import VectorStore
 from sightword.vocabulary.vocabulary import Vocabulary
 

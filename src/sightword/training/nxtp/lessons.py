@@ -15,11 +15,11 @@ from sightword.errors import DataError
 from sightword.nxtp.nouns import nouns
 from sightword.nxtp.spelling import DELIMITER
 from sightword.settings import Settings
-from sightword.training.completion import Said, completed, indicators, smoothed
-from sightword.training.data import Photo, Text, split_held_out
-from sightword.training.decoder import Example, Lessons
-from sightword.training.encoding import encode_pairs
-from sightword.training.nouns import NounFinder, caption_labels, keywords
+from sightword.training.data.encoding import encode_pairs
+from sightword.training.data.nouns import NounFinder, caption_labels, keywords
+from sightword.training.data.photos import Photo, Text, split_held_out
+from sightword.training.nxtp.completion import Said, completed, indicators, smoothed
+from sightword.training.nxtp.train import Example, Lessons
 from sightword.training.store import VectorStore
 from sightword.training.wordlists import is_blocked, word_list
 from sightword.vocabulary.vocabulary import Vocabulary

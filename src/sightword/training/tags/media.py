@@ -12,10 +12,10 @@ from sightword.encoder.vision import ImageEncoder
 from sightword.inputs.images import read_picture
 from sightword.runtime.parallel import ordered_map
 from sightword.tags.media import MEDIA, Media
-from sightword.training import synthetic
-from sightword.training.data import Photo
+from sightword.training.data.photos import Photo
 from sightword.training.minimise import minimise
 from sightword.training.store import VectorStore
+from sightword.training.tags import synthetic
 
 DESCRIPTIONS = {
     "photo": "a photo.|a snapshot of an everyday scene.|a photograph taken outdoors.|a real photo.",

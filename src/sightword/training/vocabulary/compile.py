@@ -8,12 +8,12 @@ import numpy as np
 import torch
 
 from sightword.encoder.text import TextEncoder
-from sightword.training.data import Photo, Text
-from sightword.training.lexicon import choose_labels
+from sightword.training.data.nouns import NounFinder, caption_labels, keywords, known_labels
+from sightword.training.data.photos import Photo, Text
 from sightword.training.minimise import minimise
-from sightword.training.nouns import NounFinder, caption_labels, keywords, known_labels
-from sightword.training.relations import relate
 from sightword.training.store import VectorStore
+from sightword.training.vocabulary.lexicon import choose_labels
+from sightword.training.vocabulary.relations import relate
 from sightword.vocabulary.vocabulary import Vocabulary
 
 # The other traits are for the mixture alone: here, mentions would bury words that COCO lacks.

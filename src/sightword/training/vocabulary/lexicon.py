@@ -11,7 +11,7 @@ from nltk.corpus import wordnet
 from nltk.corpus.reader.wordnet import Synset
 from wordfreq import zipf_frequency
 
-from sightword.training.candidates import BOXED, label_sets
+from sightword.training.data.label_sets import BOXED, label_sets
 from sightword.training.wordlists import is_blocked, word_list
 
 SIZE = 16_000

@@ -19,9 +19,9 @@ from sightword.settings import Settings
 from sightword.training.batches import pack, similar_batches
 from sightword.training.export import save_network
 from sightword.training.loop import Schedule, Visit, fit, processes
-from sightword.training.objective import label_loss
+from sightword.training.nxtp.objective import label_loss
+from sightword.training.nxtp.truncate import TokenTable, cut_tokens, first_blocks, truncate
 from sightword.training.store import VectorStore
-from sightword.training.truncate import TokenTable, cut_tokens, first_blocks, truncate
 
 SAMPLE = 2000  # photos that the regions are standardised on
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from sightword.datasets.pairs import Pair
 from sightword.datasets.shards import parquet_rows
 from sightword.errors import DataError
-from sightword.training.encoding import encode_pairs
+from sightword.training.data.encoding import encode_pairs
 from sightword.training.store import VectorStore
 
 # Model-written captions for about half of the photos that come with tags alone.

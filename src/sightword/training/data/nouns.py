@@ -7,8 +7,8 @@ from typing import NamedTuple
 from textblob.en import lexicon
 
 from sightword.nxtp.nouns import MODIFIERS, is_verb_with_object
-from sightword.training.candidates import plain_name
-from sightword.training.data import Photo
+from sightword.training.data.label_sets import plain_name
+from sightword.training.data.photos import Photo
 from sightword.training.wordlists import word_list
 from sightword.vocabulary.entries import Entry
 from sightword.vocabulary.vocabulary import Vocabulary

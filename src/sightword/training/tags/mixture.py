@@ -11,9 +11,9 @@ from sightword.nxtp.nouns import nouns
 from sightword.runtime.parallel import ordered_map
 from sightword.tags.mixture import Mixture, Weigher, logit
 from sightword.tags.tagger import Proposer
-from sightword.training.data import Photo
+from sightword.training.data.nouns import NounFinder, caption_labels, keywords, known_labels
+from sightword.training.data.photos import Photo
 from sightword.training.minimise import minimise
-from sightword.training.nouns import NounFinder, caption_labels, keywords, known_labels
 from sightword.training.store import VectorStore
 
 UNITS = 8

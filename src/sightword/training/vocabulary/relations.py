@@ -10,7 +10,7 @@ import numpy as np
 from nltk.corpus.reader.wordnet import Synset
 
 from sightword.search.step import best_indices
-from sightword.training.lexicon import is_visible, lineage, noun_senses, plural
+from sightword.training.vocabulary.lexicon import is_visible, lineage, noun_senses, plural
 from sightword.training.wordlists import word_list
 from sightword.vocabulary.entries import Entry, Kind
 

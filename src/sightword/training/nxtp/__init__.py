@@ -1,0 +1,1 @@
+"""Training NXTP's decoder: a truncated language model, its lessons and its loss."""

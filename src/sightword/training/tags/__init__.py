@@ -1,0 +1,1 @@
+"""Fitting what turns the decoder and the vocabulary into tags: the mixture and the media."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-from sightword.datasets.pairs import decoded
 from sightword.errors import DataError
 from sightword.pretrained import LANGUAGE_MODEL, MINILM
+from sightword.text import decoded
 
 
 def _setting(

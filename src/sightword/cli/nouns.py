@@ -5,6 +5,7 @@ import json
 import sys
 
 import sightword
+from sightword.text import decoded
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(call: argparse.Namespace) -> int:
-    from sightword.datasets.pairs import decoded
-
     for caption in call.captions or decoded(sys.stdin.buffer.read(), "the input").splitlines():
         print(json.dumps(sightword.nouns(caption)))
     return 0

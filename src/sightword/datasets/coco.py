@@ -6,6 +6,7 @@ from typing import Any
 
 from sightword.datasets.pairs import Pair, from_record, id_text, parsed
 from sightword.errors import DataError
+from sightword.text import lowered
 
 
 def read_coco(path: Path, images: Path | None) -> Iterator[Pair]:
@@ -52,9 +53,7 @@ def coco_instances(path: Path) -> tuple[dict[str, set[str]], list[str]]:
     files = coco_files(coco, path)
     present: dict[str, set[str]] = {name: set() for name in files.values()}
     try:
-        classes = {
-            id_text(x["id"]): " ".join(x["name"].lower().split()) for x in coco["categories"]
-        }
+        classes = {id_text(x["id"]): lowered(x["name"]) for x in coco["categories"]}
         for x in coco["annotations"]:
             present[files[id_text(x["image_id"])]].add(classes[id_text(x["category_id"])])
     except (KeyError, TypeError, AttributeError) as error:

@@ -7,9 +7,10 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from sightword.datasets.pairs import decoded, parsed
+from sightword.datasets.pairs import parsed
 from sightword.errors import DataError
 from sightword.results import File, Tag
+from sightword.text import decoded, lowered
 from sightword.vivo.constraints import Detection
 
 
@@ -53,7 +54,7 @@ class Detected:
         where, cells = self._detections[key]
         try:
             found = [
-                Detection(" ".join(x["class"].lower().split()), float(x["conf"]), _box(*x["rect"]))
+                Detection(lowered(x["class"]), float(x["conf"]), _box(*x["rect"]))
                 for x in parsed("\t".join(cells), where)
             ]
         except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -13,14 +13,14 @@ from sightword.datasets.pairs import (
     IMAGE,
     TAGS,
     Pair,
-    decoded,
     field_name,
     from_record,
+    json_lines,
     lines,
-    parsed,
 )
 from sightword.errors import DataError
 from sightword.inputs.files import Unreadable, expand
+from sightword.text import decoded
 
 
 def read_sidecars(folder: Path) -> Iterator[Pair]:
@@ -39,9 +39,8 @@ def read_sidecars(folder: Path) -> Iterator[Pair]:
 
 
 def read_json_lines(path: Path, images: Path | None) -> Iterator[Pair]:
-    rows = enumerate(decoded(path.read_bytes(), str(path)).split("\n"), 1)
-    texts = ((f"{path}, line {number}", line) for number, line in rows if line.strip())
-    return _merged(from_record(parsed(x, at), at, images or path.parent) for at, x in texts)
+    rows = json_lines(decoded(path.read_bytes(), str(path)), path)
+    return _merged(from_record(row, at, images or path.parent) for row, at in rows)
 
 
 def read_table(path: Path, images: Path | None) -> Iterator[Pair]:

@@ -1,11 +1,12 @@
 """A photo with what was said of it, and the rules that every form of data set shares."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sightword.errors import DataError
+from sightword.text import decoded
 
 # The names that data sets give each field, most telling first.
 IMAGE = ("image", "jpg", "jpeg", "png", "webp", "img", "image_bytes")
@@ -66,22 +67,18 @@ def from_record(record: Any, where: str, images: Path) -> Pair:
     return Pair(where, image, (), _texts([] if tags is None else tags, "tag", where))
 
 
-def decoded(content: bytes, where: str) -> str:
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise DataError(f"{where}, line {line}: not UTF-8 text; save it as UTF-8") from error
-    if "\0" in text:  # valid UTF-8 by accident
-        raise DataError(f"{where}: not UTF-8 text; save it as UTF-8")
-    return text
-
-
 def parsed(content: bytes | str, where: str) -> Any:
     try:
         return json.loads(content)
     except (ValueError, RecursionError) as error:
         raise DataError(f"{where}: not valid JSON: {error}") from error
+
+
+def json_lines(text: str, path: Path) -> Iterator[tuple[Any, str]]:
+    """Each line's value, and where it is."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield parsed(line, where := f"{path}, line {number}"), where
 
 
 def lines(content: bytes, where: str) -> list[str]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from sightword.datasets.pairs import CAPTIONS, FILE, TAGS, decoded, field_name, id_text, parsed
+from sightword.datasets.pairs import CAPTIONS, FILE, TAGS, field_name, id_text, json_lines, parsed
 from sightword.errors import DataError
 from sightword.extras import needs
+from sightword.text import decoded, lowered
 
 NAMES = (*FILE, "image", "image_id")
 
@@ -81,9 +82,7 @@ def _entries(path: Path) -> Iterator[tuple[str, str, Any, Any]]:
     elif path.suffix.lower() != ".jsonl" and not text.split("\n")[0].rstrip().endswith("}"):
         parsed(text, str(path))
     else:
-        for number, line in enumerate(text.split("\n"), 1):
-            if line.strip():
-                yield _record(parsed(line, where := f"{path}, line {number}"), where)
+        yield from (_record(*line) for line in json_lines(text, path))
 
 
 def _record(record: Any, where: str) -> tuple[str, str, Any, Any]:
@@ -102,5 +101,5 @@ def _labels(listed: Any, where: str) -> tuple[str, ...]:
     if isinstance(listed, list):
         texts: list[Any] = [x.get("label") if isinstance(x, dict) else x for x in listed]
         if all(isinstance(text, str) for text in texts):
-            return tuple(dict.fromkeys(" ".join(x.lower().split()) for x in texts if x.strip()))
+            return tuple(dict.fromkeys(lowered(x) for x in texts if x.strip()))
     raise DataError(f"{where}: expected a list of labels, not {listed!r:.60}")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sightword.search.step import Tokens
+from sightword.text import lowered
 
 DELIMITER = ","
 
@@ -27,7 +28,7 @@ class Spelling:
 
     def spell(self, label: str) -> Tokens:
         """A new label is spelled by the longest tokens that fit. Gives () if none do."""
-        label = " ".join(label.lower().split())
+        label = lowered(label)
         if label in self.labels:
             return self.labels[label]
         ids, rest = [], f" {label}"

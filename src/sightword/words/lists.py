@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from sightword.datasets.pairs import decoded
 from sightword.errors import DataError
+from sightword.text import decoded
 
 MOST = 100_000
 LONGEST = 200  # characters; the text tower reads no further

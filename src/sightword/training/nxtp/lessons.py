@@ -15,6 +15,7 @@ from sightword.errors import DataError
 from sightword.nxtp.nouns import nouns
 from sightword.nxtp.spelling import DELIMITER
 from sightword.settings import Settings
+from sightword.text import lowered
 from sightword.training.data.encoding import encode_pairs
 from sightword.training.data.nouns import NounFinder, caption_labels, keywords
 from sightword.training.data.photos import Photo, Text, split_held_out
@@ -48,7 +49,7 @@ def user_lessons(
     rows, tagged = [], set()
     for pair in pairs():
         listed = () if pair.captions else pair.tags
-        tags = {" ".join(tag.replace(DELIMITER, " ").lower().split()) for tag in listed} - {""}
+        tags = {lowered(tag.replace(DELIMITER, " ")) for tag in listed} - {""}
         rows.append(labeller(pair.captions) | tags)
         tagged |= tags
     index = _common(rows, settings.rarest)

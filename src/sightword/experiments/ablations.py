@@ -85,10 +85,8 @@ def ablations(
     held, seen = without_novel_captions(whole), see_all(list(paths.values()))
 
     def scores(folder: Path, search: Search) -> dict[str, float]:
-        captioner, options = (
-            Captioner(folder / "captioner", whole.vocabulary),
-            Options(search=search),
-        )
+        captioner = Captioner(folder / "captioner", whole.vocabulary)
+        options = Options(search=search)
         captions = ordered_map(lambda x: captioner(*x, options), seen)
         return suite.captions(dict(zip(paths, captions, strict=True)))
 

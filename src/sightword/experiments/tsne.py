@@ -41,10 +41,8 @@ def tsne(photos: Sequence[File], output: File, models: Sequence[File] = ()) -> d
     paths = list(find(photos))
     if bad := next((x for x in paths if isinstance(x, Unreadable)), None):
         raise DataError(f"{bad.path}: {bad.cause}")
-    vocabulary, seen = (
-        Vocabulary.load(SHIPPED / "vocabulary"),
-        see_all([Path(str(x)) for x in paths]),
-    )
+    vocabulary = Vocabulary.load(SHIPPED / "vocabulary")
+    seen = see_all([Path(str(x)) for x in paths])
     tags = [
         [x for x in found if x.score >= MIN_SCORE and x.label in vocabulary.index]
         for _, found in seen

@@ -7,7 +7,7 @@ from sightword.nxtp.decoder import Decoder
 from sightword.settings import CaptionerSettings, LocatorSettings, Settings
 from sightword.tags.tagger import Proposer
 from sightword.training.data.balance import balance
-from sightword.training.data.photos import FILES, MORE, Text, read_photos, read_texts
+from sightword.training.data.photos import FILES, MORE, Text, by_source, read_photos, read_texts
 from sightword.training.locator.recipe import make_locator
 from sightword.training.loop import processes
 from sightword.training.nxtp.lessons import recipe_lessons
@@ -49,8 +49,7 @@ def _make_tagger(
                 save(folder / part)
 
     photos, store = read_photos(data, (*FILES, MORE), images)
-    coco = [photo for photo in photos if photo.is_coco and not photo.held_out]
-    others = [photo for photo in photos if not photo.is_coco and not photo.held_out]
+    coco, others = by_source([photo for photo in photos if not photo.held_out])
     held_out = [photo for photo in photos if photo.held_out and photo.captions]
 
     make("vocabulary", lambda path: compile_vocabulary(data, others, texts, store).save(path))

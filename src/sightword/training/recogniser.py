@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from sightword.search.step import best_indices
-from sightword.training.data.photos import Photo
+from sightword.training.data.photos import Photo, by_source
 from sightword.training.store import VectorStore
 from sightword.training.tags.mixture import fit_weigher
 from sightword.vocabulary.vocabulary import Vocabulary
@@ -50,8 +50,8 @@ def fit_recogniser(
     photos: Sequence[Photo], store: VectorStore, vocabulary: Vocabulary
 ) -> Recogniser:
     aside = {*TRIALS, *TRIALS.values()}
-    tagged = [x for x in photos if not x.is_coco and aside.isdisjoint(x.tags)]
-    coco = [photo for photo in photos if photo.is_coco][:OTHERS]
+    coco, tagged = by_source(photos)
+    coco, tagged = coco[:OTHERS], [x for x in tagged if aside.isdisjoint(x.tags)]
     images = np.stack([store[photo.key][0] for photo in (*tagged, *coco)], dtype=np.float32)
     variances, directions = np.linalg.eigh(np.cov(images.T))
     kept = (1 + variances.clip(0) / (FLOOR * variances.mean())) ** -0.5

@@ -1,4 +1,4 @@
-"""Train either head on a user's photos, or remake the shipped model."""
+"""Train the tagger or the captioner on a user's photos, or remake the shipped model."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,12 +1,13 @@
-"""Put a data set's photos into the store, once each is known to be readable."""
+"""Photos and texts as the encoder sees them. Each is encoded once, and kept in a store."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from tqdm import tqdm
 
 from sightword.datasets.pairs import Pair
 from sightword.encoder.patches import PatchEncoder
+from sightword.encoder.text import TEMPLATE, TextEncoder
 from sightword.encoder.vision import ImageEncoder
 from sightword.errors import DataError, ImageError
 from sightword.inputs.images import Picture, read_picture
@@ -36,6 +37,14 @@ def encode_pairs(
             encode = encoder.pixels if encoder else _regions(ImageEncoder())
             store.fill(zip(keys, pairs(), strict=True), lambda x: encode(_picture(x)), len(keys))
     return keys, store
+
+
+def encode_texts(name: str, texts: Sequence[str], template: str = TEMPLATE) -> np.ndarray:
+    """[texts, width], through the store of that `name`, which must keep to one `template`."""
+    store = VectorStore(name)
+    if not all(text in store for text in texts):
+        store.fill(((x, template.format(x)) for x in texts), TextEncoder().sentence, len(texts))
+    return np.array([store[text] for text in texts], np.float32)
 
 
 def _regions(encoder: ImageEncoder) -> Callable[[Picture], np.ndarray]:

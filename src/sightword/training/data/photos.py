@@ -53,6 +53,11 @@ class Text(NamedTuple):
     tags: list[str]
 
 
+def by_source(photos: Sequence[Photo]) -> tuple[list[Photo], list[Photo]]:
+    """COCO's, and the others."""
+    return [x for x in photos if x.is_coco], [x for x in photos if not x.is_coco]
+
+
 def split_held_out(rows: Sequence[Item]) -> tuple[list[Item], list[Item]]:
     """Of a user's data: those to train on, and those for the curve."""
     spacing = max(HELD_OUT, len(rows) // MOST_HELD_OUT)

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sightword.encoder.text import TextEncoder
+from sightword.training.data.encoding import encode_texts
 from sightword.training.data.photos import read_written
-from sightword.training.store import VectorStore
 from sightword.vocabulary.vocabulary import Vocabulary
 
 # Model-written: German, French, Spanish, Portuguese, Dutch, Russian, Japanese and Chinese.
@@ -29,9 +28,7 @@ def label_names(
     foreign = {name for names in translations.values() for name in names}
     others = sorted((foreign | classes.keys()) - vocabulary.index.keys())
     sample = list(vocabulary.index)[:SAMPLE]
-    store = VectorStore("labels")
-    store.fill(((x, x) for x in sample + others), TextEncoder(), len(sample + others))
-    embedded = np.stack([store[x] for x in sample + others], dtype=np.float32)
+    embedded = encode_texts("labels", sample + others)
     centre = (embedded[:SAMPLE] - vocabulary.vectors[:SAMPLE]).mean(axis=0)
     vectors = np.vstack([vocabulary.vectors, embedded[SAMPLE:] - centre])
 

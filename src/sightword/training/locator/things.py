@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from sightword.tags.media import NAMED
-from sightword.training.vocabulary.lexicon import lineage, visible_sense
+from sightword.training.vocabulary.senses import is_a, visible_sense
 from sightword.training.wordlists import word_list
 from sightword.vocabulary.entries import Entry
 
@@ -21,5 +21,5 @@ def is_thing(entry: Entry, boxed: Container[str]) -> bool:
     listed = entry.label in boxed or entry.label in word_list("objects")
     if listed or entry.kind != "thing" or not (sense := visible_sense(entry.label)):
         return True
-    above = {x.name() for x in lineage(sense)}
-    return (sense.lexname() in BOUNDED or "natural_object.n.01" in above) and not above & PLACES
+    bounded = sense.lexname() in BOUNDED or is_a(sense, "natural_object.n.01")
+    return bounded and not is_a(sense, *PLACES)

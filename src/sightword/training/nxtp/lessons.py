@@ -2,9 +2,11 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,14 +20,30 @@ from sightword.settings import Settings
 from sightword.text import lowered
 from sightword.training.data.encoding import encode_pairs
 from sightword.training.data.nouns import NounFinder, caption_labels, keywords
-from sightword.training.data.photos import Photo, Text, split_held_out
+from sightword.training.data.photos import Photo, Text, by_source, split_held_out
 from sightword.training.nxtp.completion import Said, completed, indicators, smoothed
-from sightword.training.nxtp.train import Example, Lessons
 from sightword.training.store import VectorStore
 from sightword.training.wordlists import is_blocked, word_list
 from sightword.vocabulary.vocabulary import Vocabulary
 
 OTHERS = 3  # extra visits to photos from outside COCO, which are few and more like users' own
+
+
+class Example(NamedTuple):
+    key: str  # of its regions, or of its pixels, in the store
+    labels: np.ndarray  # indices into `Lessons.labels`
+    weights: np.ndarray  # for each: 1 if it is known to be named
+    visits: float = 1.0  # in an epoch
+
+
+@dataclass(frozen=True)
+class Lessons:
+    labels: Sequence[str]
+    filler: Collection[str]  # those that are no keywords
+    compounds: Collection[str]  # those whose words are labels of the same photos
+    examples: Sequence[Example]
+    held_out: Sequence[Example]
+    store: VectorStore
 
 
 class Labeller:
@@ -77,7 +95,7 @@ def recipe_lessons(
     settings: Settings,
     runs: Path,
 ) -> Lessons:
-    coco, others = ([x for x in photos if x.is_coco == wanted] for wanted in (True, False))
+    coco, others = by_source(photos)
     sources: list[Photo | Text] = [*coco, *others, *held_out, *texts]
     labeller, seen = Labeller(vocabulary, settings.compounds), len(photos)
     captions = [[labeller([caption]) for caption in x.captions] for x in sources]

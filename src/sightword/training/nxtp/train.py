@@ -2,10 +2,10 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,28 +19,11 @@ from sightword.settings import Settings
 from sightword.training.batches import pack, similar_batches
 from sightword.training.export import save_network
 from sightword.training.loop import Schedule, Visit, fit, processes
+from sightword.training.nxtp.lessons import Lessons
 from sightword.training.nxtp.objective import label_loss
 from sightword.training.nxtp.truncate import TokenTable, cut_tokens, first_blocks, truncate
-from sightword.training.store import VectorStore
 
 SAMPLE = 2000  # photos that the regions are standardised on
-
-
-class Example(NamedTuple):
-    key: str  # of its regions, or of its pixels, in the store
-    labels: np.ndarray  # indices into `Lessons.labels`
-    weights: np.ndarray  # for each: 1 if it is known to be named
-    visits: float = 1.0  # in an epoch
-
-
-@dataclass(frozen=True)
-class Lessons:
-    labels: Sequence[str]
-    filler: Collection[str]  # those that are no keywords
-    compounds: Collection[str]  # those whose words are labels of the same photos
-    examples: Sequence[Example]
-    held_out: Sequence[Example]
-    store: VectorStore
 
 
 def train_decoder(
@@ -95,12 +78,8 @@ class _Loss:
         lessons: Lessons,
         settings: Settings,
     ) -> None:
-        self._network, self._encoder, self._table, self._settings = (
-            network,
-            encoder,
-            table,
-            settings,
-        )
+        self._network, self._encoder = network, encoder
+        self._table, self._settings = table, settings
         self._examples, self._store = [*lessons.examples, *lessons.held_out], lessons.store
         self._trained = len(lessons.examples)
         self._tokens = [table.spelling.labels[label] for label in lessons.labels]
@@ -122,10 +101,8 @@ class _Loss:
             shape = (NOISES, features.shape[-1])
             drawn = np.stack([random.standard_normal(shape, np.float32) for _, random in visits])
             noise = self._settings.noise * torch.tensor(drawn)
-        targets, delimiter = (
-            torch.tensor(np.stack(openings)).float(),
-            self._table.spelling.delimiter,
-        )
+        targets = torch.tensor(np.stack(openings)).float()
+        delimiter = self._table.spelling.delimiter
         value = label_loss(self._network, features, prompt, targets, spelled, delimiter, noise)
         return value / self.labels_per_photo
 

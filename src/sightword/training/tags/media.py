@@ -12,7 +12,7 @@ from sightword.encoder.vision import ImageEncoder
 from sightword.inputs.images import read_picture
 from sightword.runtime.parallel import ordered_map
 from sightword.tags.media import MEDIA, Media
-from sightword.training.data.photos import Photo
+from sightword.training.data.photos import Photo, by_source
 from sightword.training.minimise import minimise
 from sightword.training.store import VectorStore
 from sightword.training.tags import synthetic
@@ -48,7 +48,7 @@ RARE = 3.0  # the weight of an example that is no photo: users have more of thos
 
 def fit_media(photos: Sequence[Photo], store: VectorStore) -> Media:
     """`photos` have captions. Outside COCO, those tell drawings and product shots apart."""
-    coco, others = ([x for x in photos if x.is_coco == wanted] for wanted in (True, False))
+    coco, others = by_source(photos)
     chosen = coco[:: len(coco) // PHOTOS + 1] + others
     images, media = [store[x.key][0] for x in chosen], [_medium(x) for x in chosen]
     encoder, sentences = ImageEncoder(), [x.captions[0] for x in coco]

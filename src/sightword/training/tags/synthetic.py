@@ -33,11 +33,8 @@ def noise(random: Random, _: Sequence[str]) -> Image.Image:
 def document(random: Random, sentences: Sequence[str]) -> Image.Image:
     paper = tuple(random.integers(225, 256) - random.integers(0, 10, 3))
     page = Image.new("RGB", (640, 860), paper)
-    draw, margin, size = (
-        ImageDraw.Draw(page),
-        int(random.integers(30, 90)),
-        int(random.integers(10, 18)),
-    )
+    draw = ImageDraw.Draw(page)
+    margin, size = int(random.integers(30, 90)), int(random.integers(10, 18))
     draw.text((margin, 40), _text(random, sentences, 30).title(), "black", font_size=2 * size)
     for top in range(100, random.integers(450, 820), size * 3 // 2):
         if random.random() > 0.15:

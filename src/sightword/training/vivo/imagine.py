@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sightword.encoder.text import TextEncoder
 from sightword.search.step import best_indices
+from sightword.training.data.encoding import encode_texts
 from sightword.training.loop import processes
 from sightword.training.store import VectorStore, content_key
 
@@ -41,10 +41,8 @@ class Imaginer:
 
     def add(self, captions: Sequence[str]) -> list[str]:
         """Returns their keys."""
-        random, stamp = (
-            np.random.default_rng(0),
-            content_key(repr((self._keys, SAID, UNSAID)).encode()),
-        )
+        random = np.random.default_rng(0)
+        stamp = content_key(repr((self._keys, SAID, UNSAID)).encode())
         keys = [content_key(f"{stamp} {caption}".encode()) for caption in captions]
         for key, text in zip(keys, sentence_vectors(captions) - self._centre, strict=True):
             lender = random.choice(best_indices(self._texts @ text, NEAREST))
@@ -63,7 +61,4 @@ class Imaginer:
 
 def sentence_vectors(sentences: Sequence[str]) -> np.ndarray:
     with processes().local_main_process_first():
-        store = VectorStore("sentences")
-        if not all(x in store for x in sentences):
-            store.fill(((x, x) for x in sentences), TextEncoder().sentence, len(sentences))
-    return np.stack([store[x] for x in sentences], dtype=np.float32)
+        return encode_texts("sentences", sentences, "{}")

@@ -54,10 +54,8 @@ def self_critical_rows(corpus: Corpus) -> list[Row]:
 def train_self_critically(
     network: Network, pieces: Pieces, corpus: Corpus, settings: CaptionerSettings, run: Path
 ) -> None:
-    examples, rows = (
-        Examples(corpus, settings, pieces, network.shape.words),
-        self_critical_rows(corpus),
-    )
+    examples = Examples(corpus, settings, pieces, network.shape.words)
+    rows = self_critical_rows(corpus)
     reward = Reward([x for x in corpus.rows if x.captions], pieces, corpus.vocabulary.plurals)
     greedy = settings.scst_baseline == "greedy"
 

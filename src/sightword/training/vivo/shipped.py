@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sightword.training.data.balance import balance
-from sightword.training.data.photos import Photo, Text, read_written
+from sightword.training.data.photos import Photo, Text, by_source, read_written
 from sightword.training.store import VectorStore
 from sightword.training.vivo.corpus import Corpus, Phraser, Row, predicted_tags
 from sightword.training.vivo.imagine import Imaginer
@@ -39,7 +39,7 @@ def recipe_corpus(
 ) -> Corpus:
     vocabulary, written = Vocabulary.load(model / "vocabulary"), read_written(WRITTEN)
     phraser, random = Phraser(vocabulary), np.random.default_rng(0)
-    coco = [photo for photo in photos if photo.is_coco and not photo.held_out]
+    coco, _ = by_source([photo for photo in photos if not photo.held_out])
     borrowers = {photo.id for photo in coco if not photo.captions}
     every = balance(coco, texts, store, vocabulary) + [
         photo if photo.is_coco else replace(photo, captions=written.get(photo.id, ()))
@@ -67,7 +67,7 @@ def recipe_corpus(
     first += [phraser.unseen(text, random) for text in texts]
 
     real = [x for x in every if x.captions and not x.held_out and x.id not in borrowers]
-    kinds = ([x for x in real if x.is_coco == wanted] for wanted in (True, False))
+    kinds = by_source(real)
     pairs = {x.key: x.captions[0] for kind in kinds for x in kind[:: len(kind) // PAIRS or 1]}
     imaginer, captions = Imaginer(pairs, store), IMAGINED.read_text("utf-8").splitlines()
     keys = imaginer.add(captions)

@@ -8,12 +8,11 @@ import torch
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from sightword.encoder.text import TextEncoder
 from sightword.errors import ModelError
 from sightword.pretrained import pretrained
 from sightword.settings import CaptionerSettings
+from sightword.training.data.encoding import encode_texts
 from sightword.training.loop import processes
-from sightword.training.store import VectorStore
 from sightword.training.vivo.corpus import Corpus
 from sightword.training.wordlists import word_list
 from sightword.vivo.grammar import LINKS
@@ -105,21 +104,15 @@ def _set_matches(
     network: Network, words: list[str], sample: Tensor, vocabulary: Vocabulary
 ) -> None:
     """Each word's match becomes its text embedding's, in standard deviations over the photos."""
-    meaningful = [x for x in words if x.isalpha() and x not in LINKS]
-    with processes().local_main_process_first():
-        store = VectorStore("words")
-        others = [x for x in meaningful if x not in vocabulary.index]
-        if not all(word in store for word in others):
-            store.fill(zip(others, others, strict=True), TextEncoder(), len(others))
-    mean = np.mean([store[x] for x in others], axis=0, dtype=np.float32) if others else 0
-    vectors = {x: store[x] - mean for x in others}  # the vocabulary's are centred already
+    meaningful = {x: i for i, x in enumerate(words) if x.isalpha() and x not in LINKS}
+    vectors = {x: vocabulary.vectors[i] for x, i in vocabulary.index.items() if x in meaningful}
+    if others := [x for x in meaningful if x not in vectors]:
+        with processes().local_main_process_first():
+            embedded = encode_texts("words", others)
+        vectors.update(zip(others, embedded - embedded.mean(axis=0), strict=True))  # centred too
     weight = torch.zeros_like(network.match.weight)
-    for i, word in enumerate(words):
-        if word.isalpha() and word not in LINKS:
-            vector = (
-                vectors[word] if word in vectors else vocabulary.vectors[vocabulary.index[word]]
-            )
-            weight[i, : len(vector)] = torch.tensor(vector)
+    for word, vector in vectors.items():
+        weight[meaningful[word], : len(vector)] = torch.tensor(vector)
     spread = (sample @ weight.T).std(dim=0)
     network.match.weight.data = weight * network.regions.spread / (spread[:, None] + 1e-9)
     network.trust.data.fill_(1)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from sightword.encoder.text import TextEncoder
+from sightword.training.data.encoding import encode_texts
 from sightword.training.data.nouns import NounFinder, caption_labels, keywords, known_labels
 from sightword.training.data.photos import Photo, Text
 from sightword.training.minimise import minimise
@@ -26,9 +26,7 @@ def compile_vocabulary(
     captions = [caption for text in texts for caption in text.captions]
     captions += (data / "text" / "conceptual-captions.txt").read_text("utf-8").splitlines()
     commonness = choose_labels(data / "vocab", captions)
-    embeddings = VectorStore("labels")
-    embeddings.fill(((x, x) for x in commonness), TextEncoder(), len(commonness))
-    vectors = np.stack([embeddings[label] for label in commonness], dtype=np.float32)
+    vectors = encode_texts("labels", list(commonness))
     mean = vectors.mean(axis=0)
     vectors -= mean
     entries = relate(list(commonness), vectors)

@@ -8,19 +8,22 @@ from pathlib import Path
 
 import inflect
 from nltk.corpus import wordnet
-from nltk.corpus.reader.wordnet import Synset
 from wordfreq import zipf_frequency
 
 from sightword.training.data.label_sets import BOXED, label_sets
+from sightword.training.vocabulary.senses import (
+    SOMETIMES_CONCRETE,
+    is_a,
+    meanings,
+    noun_senses,
+    visible_sense,
+)
 from sightword.training.wordlists import is_blocked, word_list
 
 SIZE = 16_000
 
 # These say how common a word is, but are no second opinion on whether it is concrete.
 WEAK = {"captions", "imagenet-first-name"}
-CONCRETE = {f"noun.{x}" for x in ("animal", "artifact", "food", "object", "plant")}
-# Most of these are chemicals and anatomy, so they need the word of more than one label set.
-SOMETIMES_CONCRETE = {"noun.substance", "noun.body"}
 OFFENSIVE = {"ethnic_slur.n.01", "disparagement.n.01", "obscenity.n.02"}
 UNSEEN = {"drug.n.01", "microorganism.n.01", "cell.n.02", "taxonomic_group.n.01", "particle.n.02"}
 
@@ -56,43 +59,14 @@ def _is_label(name: str, sources: set[str]) -> bool:
         return False
     if sources & BOXED:
         return sense is not None or not senses or senses[0].lexname() != "noun.person"
-    if sense is None or UNSEEN.intersection(x.name() for x in lineage(sense)):
+    if sense is None or is_a(sense, *UNSEEN):
         return False
     if not senses:  # a compound that WordNet lacks is as concrete as its last word
         ordinary = all(_is_common_word(word) for word in name.split())
-        return ordinary and (len(sources) >= 2 or sense == noun_senses(_last(name))[0])
+        return ordinary and (len(sources) >= 2 or sense == meanings(name)[0])
     if sense.lexname() in SOMETIMES_CONCRETE or sense != senses[0] or not _mostly_noun(name):
         return len(sources - WEAK) >= 2 and senses.index(sense) < 3
     return True
-
-
-@cache
-def noun_senses(name: str) -> list[Synset]:
-    """Commonest first, without particular people and places."""
-    lemmas = wordnet.lemmas(name.replace(" ", "_"), "n")
-    return [lemma.synset() for lemma in lemmas if not lemma.synset().instance_hypernyms()]
-
-
-@cache
-def visible_sense(name: str) -> Synset | None:
-    """The commonest meaning that can be seen."""
-    senses = noun_senses(name) or noun_senses(_last(name))
-    return next((x for x in senses if is_visible(x)), None)
-
-
-def is_visible(sense: Synset) -> bool:
-    return (
-        sense.lexname() in CONCRETE | SOMETIMES_CONCRETE
-        or sense.name() in ("animal.n.01", "food.n.01")
-        or any(x.name() == "sport.n.01" for x in lineage(sense))
-    )
-
-
-@cache
-def lineage(sense: Synset) -> list[Synset]:
-    """The sense itself, then ever broader ones."""
-    paths = sorted(sense.hypernym_paths())  # NLTK's own order changes from run to run
-    return list(reversed(max(paths, key=len)))
 
 
 def _mostly_noun(name: str) -> bool:
@@ -112,10 +86,6 @@ def _commonness(name: str, sources: int) -> float:
     words = re.split("[ -]", name)
     zipf = min(4.5, *(zipf_frequency(word, "en") for word in words))
     return float(sources + zipf * (0.8 if len(words) == 1 else 0.35))
-
-
-def _last(name: str) -> str:
-    return name.split()[-1]
 
 
 _INFLECT = inflect.engine()

@@ -10,7 +10,14 @@ import numpy as np
 from nltk.corpus.reader.wordnet import Synset
 
 from sightword.search.step import best_indices
-from sightword.training.vocabulary.lexicon import is_visible, lineage, noun_senses, plural
+from sightword.training.vocabulary.lexicon import plural
+from sightword.training.vocabulary.senses import (
+    is_a,
+    lineage,
+    meanings,
+    noun_senses,
+    visible_senses,
+)
 from sightword.training.wordlists import word_list
 from sightword.vocabulary.entries import Entry, Kind
 
@@ -24,12 +31,12 @@ def relate(labels: Sequence[str], vectors: np.ndarray) -> list[Entry]:
     """`labels` come commonest first, and `vectors` are their centred text embeddings."""
     matrix = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     unit = dict(zip(labels, matrix, strict=True))
-    first_is_animal = np.array([any(map(_is_animal, _visible_senses(x)[:1])) for x in labels])
+    first_is_animal = np.array([any(map(_is_animal, visible_senses(x)[:1])) for x in labels])
 
     def pictured_sense(label: str) -> Synset | None:
         if label in word_list("people"):
-            return next((x for x in _senses(label) if _is_a(x, "person.n.01")), None)
-        senses = _visible_senses(label)
+            return next((x for x in meanings(label) if is_a(x, "person.n.01")), None)
+        senses = visible_senses(label)
         if any(map(_is_animal, senses)):  # a seal is one and a poster is not, say their neighbours
             votes = first_is_animal[best_indices(matrix @ unit[label], VOTERS + 1)[1:]]
             senses = [x for x in senses if _is_animal(x) == (votes.mean() >= 0.4)]
@@ -54,33 +61,21 @@ def relate(labels: Sequence[str], vectors: np.ndarray) -> list[Entry]:
     return [entry(label) for label in labels]
 
 
-def _senses(label: str) -> list[Synset]:
-    return noun_senses(label) or noun_senses(label.split()[-1])
-
-
-def _visible_senses(label: str) -> list[Synset]:
-    return list(filter(is_visible, _senses(label)))
-
-
 def _likeness(label: str, sense: Synset, unit: dict[str, np.ndarray]) -> float:
     """How much the sense's relatives look like the label."""
     relatives = [*lineage(sense)[:4], *sense.hyponyms()]
     names = {x.replace("_", " ") for relative in relatives for x in relative.lemma_names()}
     cosines = sorted(unit[x] @ unit[label] for x in names - {label} if x in unit)
-    return float(sum(cosines[-2:]) / 2 - RANK_COST * _senses(label).index(sense))
+    return float(sum(cosines[-2:]) / 2 - RANK_COST * meanings(label).index(sense))
 
 
 def _kind(label: str, sense: Synset | None) -> Kind:
     if label in word_list("people"):
         return "person"
-    if sense and _is_a(sense, "primate.n.02"):
+    if sense and is_a(sense, "primate.n.02"):
         return "primate"
     return "animal" if sense and _is_animal(sense) else "thing"
 
 
 def _is_animal(sense: Synset) -> bool:
-    return _is_a(sense, "animal.n.01")
-
-
-def _is_a(sense: Synset, name: str) -> bool:
-    return any(x.name() == name for x in lineage(sense))
+    return is_a(sense, "animal.n.01")

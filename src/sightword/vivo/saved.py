@@ -47,6 +47,4 @@ def with_boxes(regions: np.ndarray) -> np.ndarray:
 
 def load_captioner(folder: Path, *stages: str) -> tuple[Checkpoint, Pieces, Reading]:
     saved = load_checkpoint(folder, *stages)
-    if "reading" not in saved.settings:
-        raise ModelError(f"{folder} is from an earlier Sightword: train it again")
     return saved, Pieces(saved.settings["pieces"]), Reading(**saved.settings["reading"])

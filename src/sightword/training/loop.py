@@ -1,4 +1,4 @@
-"""The optimisation loop that the three networks share, on Accelerate. A stopped run resumes exactly."""
+"""The optimisation loop that all networks share, on Accelerate. A stopped run resumes exactly."""
 
 import hashlib
 import math

@@ -31,6 +31,7 @@ from sightword.settings import LocatorSettings, Settings
 from sightword.training import recipe
 from sightword.training.locator import corpus, names, teacher
 from sightword.training.locator import recipe as locator_recipe
+from sightword.training.nxtp import train as nxtp
 from sightword.training.nxtp.truncate import truncate
 from sightword.training.tags import media
 from sightword.training.vivo import shipped
@@ -177,8 +178,9 @@ def test_patches_are_the_encoders_own(tmp_path, examples, kind):
     torch.testing.assert_close(ours, expected, atol=1e-4, rtol=0)
 
 
-def test_two_processes_match_one(tmp_path, photos, llama):
+def test_two_processes_match_one(tmp_path, photos, llama, monkeypatch):
     """Batches of two and one photos, so one process is at times left with none."""
+    monkeypatch.setattr(nxtp, "save_decoder", lambda *_: None)  # slow, and the two processes do it
     options = [str(photos), "--language-model", llama, "--epochs", "6", "--batch", "2", "-o"]
     assert main(["train", *options, str(tmp_path / "one")]) == 0
     launch = ["-m", "torch.distributed.run", "--nproc-per-node", "2", "--nnodes", "1"]
@@ -206,7 +208,7 @@ def test_a_run_killed_in_mid_save_resumes_exactly(tmp_path):
 
         def dying(state, path, save=torch.save):
             save(state, path)
-            if len(state["curve"]) == int(sys.argv[2]):
+            if (path.parent.name, len(state["curve"])) == (sys.argv[1], 20):
                 os.truncate(path, path.stat().st_size // 2)
                 os.kill(os.getpid(), signal.SIGKILL)
 
@@ -216,19 +218,19 @@ def test_a_run_killed_in_mid_save_resumes_exactly(tmp_path):
             return (network(x) - 1).square().mean()
 
         torch.save, loop.SAVE_EVERY = dying, 10
-        torch.manual_seed(0)
-        network = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(4, 1))
-        batches = [[i] for i in range(25)]
-        loop.fit(network, batches, loss, loop.Schedule(0.01, 2), Path(sys.argv[1]), "")
+        for name in sys.argv[2:]:
+            torch.manual_seed(0)
+            network = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(4, 1))
+            batches = [[i] for i in range(25)]
+            loop.fit(network, batches, loss, loop.Schedule(0.01, 2), Path(name), "")
     """
 
-    def run(name, fatal=0):
-        call = [sys.executable, "-c", textwrap.dedent(script), tmp_path / name, str(fatal)]
-        return subprocess.run(call, capture_output=True, text=True)
+    def run(*names, fatal=""):
+        call = [sys.executable, "-c", textwrap.dedent(script), fatal, *names]
+        return subprocess.run(call, capture_output=True, text=True, cwd=tmp_path)
 
-    assert run("killed", fatal=20).returncode == -signal.SIGKILL
+    assert run("whole", "killed", fatal="killed").returncode == -signal.SIGKILL
     assert run("killed").stdout.split() == [str(step) for step in range(10, 25)]
-    assert run("whole").returncode == 0
     killed, whole = (torch.load(tmp_path / x / "state.pt") for x in ("killed", "whole"))
     torch.testing.assert_close(killed["network"], whole["network"], atol=0, rtol=0)
     assert killed["curve"] == whole["curve"]
@@ -278,9 +280,7 @@ def test_the_whole_recipe_runs_on_a_few_photos(tmp_path, data, examples, llama, 
     monkeypatch.setattr(recipe, "CAPTIONER", recipe.CAPTIONER.changed(epochs=1, scst_epochs=0.3))
     monkeypatch.setattr(recipe, "LocatorSettings", lambda: LocatorSettings(0.5, detected=3))
     monkeypatch.setattr(locator_recipe, "FILES", recipe.FILES)
-    monkeypatch.setattr(
-        corpus, "is_thing", lambda entry, boxed: entry.label in boxed
-    )  # WordNet too
+    monkeypatch.setattr(corpus, "is_thing", lambda x, boxed: x.label in boxed)  # WordNet too
     monkeypatch.setattr(names, "read_written", lambda _: {"cat": ("Katze",)})
     monkeypatch.setattr(teacher, "cache_folder", lambda: tmp_path)
     monkeypatch.setattr(teacher, "Detector", lambda *_: found_everywhere)

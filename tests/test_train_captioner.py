@@ -16,6 +16,7 @@ from sightword.cli.main import main
 from sightword.datasets.features import Detected
 from sightword.evaluation.objects import NOVEL
 from sightword.experiments import ablations
+from sightword.training.vivo import train
 from sightword.training.vivo.corpus import Corpus, Phraser
 
 PAPER = ROOT / "configs" / "vivo-bert-base.toml"
@@ -46,7 +47,9 @@ def listing(tmp_path, examples):
     return tmp_path / "data.jsonl"
 
 
-def test_a_trained_captioner_is_used_beside_the_shipped_tagger(listing, bert, model, examples):
+def test_a_trained_captioner_is_used_beside_the_shipped_tagger(
+    listing, bert, model, examples, monkeypatch
+):
     folder, options = listing.parent / "model", {"bert": bert, "depth": 2, "rate": 0.01, "swap": 0}
     options |= {"epochs": 80, "rarest": 1, "dropout": 0}
     sightword.train_captioner(listing, folder, **options)
@@ -56,6 +59,7 @@ def test_a_trained_captioner_is_used_beside_the_shipped_tagger(listing, bert, mo
         assert result.caption == caption
         assert result.tags == model.describe(examples / f"{name}.jpg").tags
 
+    monkeypatch.setattr(train, "save_captioner", lambda *_: None)  # slow, and not read again
     state = folder / "runs" / "captioner" / "state.pt"
     saved = state.stat().st_mtime_ns
     sightword.train_captioner(listing, folder, **options, scst_epochs=2)

@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 from dataclasses import replace
 from itertools import permutations
@@ -241,7 +242,8 @@ def test_a_mention_that_cannot_be_met_is_an_error(trained):
 def test_other_regions_and_a_model_that_never_saw_a_caption_are_refused(trained, tmp_path):
     with pytest.raises(ModelError, match="cannot read regions of 5"):
         Captioner(trained, toy_vocabulary())(REGIONS[:, :5], [], Options())
-    save_captioner(toy_captioner()[1], PIECES, Reading(4, FEATURES), TAGS_ONLY, tmp_path)
+    config = shutil.copytree(trained, tmp_path, dirs_exist_ok=True) / "config.json"
+    config.write_text(config.read_text().replace(CAPTIONS, TAGS_ONLY))
     with pytest.raises(ModelError, match="stage 'vivo-tags'"):
         Captioner(tmp_path, toy_vocabulary())
     assert Aligner.load(tmp_path).states(REGIONS, [Tag("lute", 1)])[1].shape == (4, 32)

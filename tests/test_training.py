@@ -4,7 +4,7 @@ import pytest
 from sightword import Tag
 from sightword.training.batches import similar_batches
 from sightword.training.data.balance import balance
-from sightword.training.data.nouns import NounFinder, caption_words
+from sightword.training.data.nouns import caption_words, noun_spans
 from sightword.training.data.photos import Photo, Text
 from sightword.training.nxtp.completion import Said, completed, smoothed
 from sightword.training.store import SHARD, VectorStore
@@ -53,7 +53,7 @@ def test_the_store_computes_only_what_it_lacks(tmp_path, monkeypatch):
     ],
 )
 def test_nouns(caption, labels):
-    assert [x.label for x in NounFinder(ENTRIES)(caption_words(caption))] == labels
+    assert [x.label for x in noun_spans(caption_words(caption), VOCABULARY)] == labels
 
 
 @pytest.mark.parametrize(

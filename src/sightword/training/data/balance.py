@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from sightword.search.step import best_indices
-from sightword.training.data.nouns import NounFinder, caption_words
+from sightword.training.data.nouns import caption_words, noun_spans
 from sightword.training.data.photos import Photo, Text
 from sightword.training.store import VectorStore
 from sightword.vocabulary.vocabulary import Vocabulary
@@ -65,9 +65,10 @@ class _Lender:
     def __init__(self, texts: Sequence[Text], tags: np.ndarray, vocabulary: Vocabulary) -> None:
         self._texts, self._tags, self._vocabulary = texts, tags, vocabulary
         self._sizes = tags.sum(axis=1)
-        finder = NounFinder(vocabulary.entries)
         self._nouns = {
-            caption: [vocabulary.index[x.label] for x in finder(caption_words(caption))]
+            caption: [
+                vocabulary.index[x.label] for x in noun_spans(caption_words(caption), vocabulary)
+            ]
             for text in texts
             for caption in text.captions
         }

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from textblob.en import lexicon
 
@@ -10,43 +9,28 @@ from sightword.nxtp.nouns import MODIFIERS, is_verb_with_object
 from sightword.training.data.label_sets import plain_name
 from sightword.training.data.photos import Photo
 from sightword.training.wordlists import word_list
-from sightword.vocabulary.entries import Entry
-from sightword.vocabulary.vocabulary import Vocabulary
+from sightword.vocabulary.vocabulary import Span, Vocabulary
 
 LOOSE_COMPOUND = 0.7
-
-
-class Mention(NamedTuple):
-    label: str
-    start: int
-    end: int
-    plural: bool
 
 
 def caption_words(caption: str) -> list[str]:
     return re.findall(r"[a-z]+(?:-[a-z]+)*|'s\b|,|\d+", caption.lower())
 
 
-class NounFinder:
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self._forms = {entry.plural: (entry.label, True) for entry in reversed(entries)}
-        self._forms |= {entry.label: (entry.label, False) for entry in entries}
-
-    def __call__(self, words: Sequence[str]) -> Iterator[Mention]:
-        parts = [lexicon.get(word, "NN") for word in words]
-        start = 0
-        while start < len(words):
-            ends = range(min(start + 3, len(words)), start, -1)
-            end = next((end for end in ends if " ".join(words[start:end]) in self._forms), None)
-            amount = list(words[start : start + 2]) == ["couple", "of"]
-            if end and not amount and (end > start + 1 or _is_noun(parts, start)):
-                label, plural = self._forms[" ".join(words[start:end])]
-                yield Mention(label, start, end, plural)
-            start = end or start + 1
+def noun_spans(words: Sequence[str], vocabulary: Vocabulary) -> Iterator[Span]:
+    """The labels in `words`, less those that stand as another part of speech or as an amount."""
+    parts = [lexicon.get(word, "NN") for word in words]
+    for span in vocabulary.spans(words):
+        amount = list(words[span.start : span.start + 2]) == ["couple", "of"]
+        if not amount and (span.end > span.start + 1 or _is_noun(parts, span.start)):
+            yield span
 
 
-def caption_labels(captions: Iterable[str], finder: NounFinder) -> list[str]:
-    return sorted({x.label for caption in captions for x in finder(caption_words(caption))})
+def caption_labels(captions: Iterable[str], vocabulary: Vocabulary) -> list[str]:
+    return sorted(
+        {x.label for text in captions for x in noun_spans(caption_words(text), vocabulary)}
+    )
 
 
 def keywords(labels: Iterable[str], vocabulary: Vocabulary) -> list[str]:
@@ -66,10 +50,11 @@ def keywords(labels: Iterable[str], vocabulary: Vocabulary) -> list[str]:
     return sorted(found)
 
 
-def known_labels(photo: Photo, finder: NounFinder) -> set[str]:
+def known_labels(photo: Photo, vocabulary: Vocabulary) -> set[str]:
     """What its captions name or its tags list."""
-    tags = {x.label for tag in photo.tags for x in finder(["a", *plain_name(tag).split()])}
-    return tags.union(caption_labels(photo.captions, finder))
+    phrases = (["a", *plain_name(tag).split()] for tag in photo.tags)
+    tags = {x.label for words in phrases for x in noun_spans(words, vocabulary)}
+    return tags.union(caption_labels(photo.captions, vocabulary))
 
 
 def _is_noun(parts: list[str], i: int) -> bool:

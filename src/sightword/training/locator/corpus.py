@@ -10,7 +10,7 @@ import torch
 from sightword.training.batches import padded
 from sightword.training.data.balance import tag_weights
 from sightword.training.data.label_sets import BOXED, label_sets, plain_name
-from sightword.training.data.nouns import NounFinder, known_labels
+from sightword.training.data.nouns import known_labels
 from sightword.training.data.photos import Photo, read_texts
 from sightword.training.locator.labels import broader_labels
 from sightword.training.locator.lessons import Lessons
@@ -32,7 +32,7 @@ def coco_classes(photos: Sequence[Photo], vocabulary: Vocabulary) -> dict[str, i
 
 
 def drawn_lessons(data: Path, photos: Sequence[Photo], vocabulary: Vocabulary) -> Lessons:
-    classes, finder = coco_classes(photos, vocabulary), NounFinder(vocabulary.entries)
+    classes = coco_classes(photos, vocabulary)
     ids = dict(zip(vocabulary.index, vocabulary.heads.tolist(), strict=True)) | classes
     coco, sets = set(classes.values()), label_sets(data / "vocab")
     boxable = {name for source in BOXED for name in sets[source]}
@@ -46,7 +46,7 @@ def drawn_lessons(data: Path, photos: Sequence[Photo], vocabulary: Vocabulary) -
         for i, (label, (sure, found)) in enumerate(list(drawn.items())[:LABELS]):
             boxed[row, i], trust[row, i] = label, sure * things[label]
             boxes[row, i, : len(found)] = found[:BOXES]
-        said = {ids[x] for x in known_labels(photo, finder)}
+        said = {ids[x] for x in known_labels(photo, vocabulary)}
         said |= {x for label in said for x in broader_labels(label, vocabulary)}
         likely.append(sorted(drawn.keys() | (said - coco if photo.is_coco else said)) or [-1])
 

@@ -19,7 +19,7 @@ from sightword.nxtp.spelling import DELIMITER
 from sightword.settings import Settings
 from sightword.text import lowered
 from sightword.training.data.encoding import encode_pairs
-from sightword.training.data.nouns import NounFinder, caption_labels, keywords
+from sightword.training.data.nouns import caption_labels, keywords
 from sightword.training.data.photos import Photo, Text, by_source, split_held_out
 from sightword.training.nxtp.completion import Said, completed, indicators, smoothed
 from sightword.training.store import VectorStore
@@ -50,12 +50,11 @@ class Labeller:
     """A caption's nouns by the paper's rule, and its keywords: "living room" as well as "room"."""
 
     def __init__(self, vocabulary: Vocabulary, compounds: bool) -> None:
-        self._vocabulary = vocabulary
-        self._finder = NounFinder(vocabulary.entries if compounds else [])
+        self._vocabulary, self._compounds = vocabulary, compounds
 
     def __call__(self, captions: Iterable[str]) -> set[str]:
-        found = keywords(caption_labels(captions, self._finder), self._vocabulary)
-        return {*nouns(captions), *found}
+        found = caption_labels(captions, self._vocabulary) if self._compounds else []
+        return {*nouns(captions), *keywords(found, self._vocabulary)}
 
 
 def user_lessons(

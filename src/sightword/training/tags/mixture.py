@@ -11,7 +11,7 @@ from sightword.nxtp.nouns import nouns
 from sightword.runtime.parallel import ordered_map
 from sightword.tags.mixture import Mixture, Weigher, logit
 from sightword.tags.tagger import Proposer
-from sightword.training.data.nouns import NounFinder, caption_labels, keywords, known_labels
+from sightword.training.data.nouns import caption_labels, keywords, known_labels
 from sightword.training.data.photos import Photo
 from sightword.training.minimise import minimise
 from sightword.training.store import VectorStore
@@ -22,7 +22,6 @@ DECAY = 1e-3  # the held-out photos are few, and even this small a network overf
 
 def fit_mixture(photos: Sequence[Photo], store: VectorStore, proposer: Proposer) -> Mixture:
     vocabulary = proposer.vocabulary
-    finder = NounFinder(vocabulary.entries)
     # Photos from outside COCO count twice: they are fewer, and most of what users photograph.
     photos = [*photos, *(photo for photo in photos if not photo.is_coco)]
 
@@ -32,9 +31,9 @@ def fit_mixture(photos: Sequence[Photo], store: VectorStore, proposer: Proposer)
 
     def named(photo: Photo, all_nouns: bool) -> set[str]:
         if photo.is_coco:  # whose tags list things too small for anyone to mention
-            known = set(caption_labels(photo.captions, finder))
+            known = set(caption_labels(photo.captions, vocabulary))
         else:
-            known = known_labels(photo, finder)
+            known = known_labels(photo, vocabulary)
         if all_nouns:
             return known.union(nouns(photo.captions))
         return {vocabulary[label].head for label in keywords(known, vocabulary)}

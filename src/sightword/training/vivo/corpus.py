@@ -11,7 +11,7 @@ import numpy as np
 from sightword.results import Tag
 from sightword.tags.tagger import Tagger
 from sightword.training.data.label_sets import plain_name
-from sightword.training.data.nouns import NounFinder, caption_words
+from sightword.training.data.nouns import caption_words, noun_spans
 from sightword.training.data.photos import Text
 from sightword.training.loop import processes
 from sightword.training.store import VectorStore, content_key
@@ -49,7 +49,7 @@ class Phraser:
     """Makes rows of what people wrote."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self._finder = vocabulary, NounFinder(vocabulary.entries)
+        self._vocabulary = vocabulary
 
     def row(
         self, key: str | None, tags: Iterable[str], predicted: list[Tag], captions: Iterable[str]
@@ -71,7 +71,7 @@ class Phraser:
         words = ["a" if word == "an" else word for word in caption_words(caption)]
         if is_blocked(" ".join(words)):
             return []
-        for label, start, end, plural in reversed(list(self._finder(words))):
+        for label, start, end, plural in reversed(list(noun_spans(words, self._vocabulary))):
             if self._vocabulary[label].kind != "person":
                 words[start:end] = [label, SPECIAL[PLURAL]] if plural else [label]
                 continue

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from sightword.training.data.encoding import encode_texts
-from sightword.training.data.nouns import NounFinder, caption_labels, keywords, known_labels
+from sightword.training.data.nouns import caption_labels, keywords, known_labels
 from sightword.training.data.photos import Photo, Text
 from sightword.training.minimise import minimise
 from sightword.training.store import VectorStore
@@ -31,12 +31,12 @@ def compile_vocabulary(
     vectors -= mean
     entries = relate(list(commonness), vectors)
 
-    finder, draft = NounFinder(entries), Vocabulary(entries, vectors, np.zeros((1, 0)), np.ones(1))
+    draft = Vocabulary(entries, vectors, np.zeros((1, 0)), np.ones(1))
     sources: list[Photo | Text] = [*texts, *photos]
     mentions = Counter(
         label
         for source in sources
-        for label in keywords(caption_labels(source.captions, finder), draft)
+        for label in keywords(caption_labels(source.captions, draft), draft)
     )
     images = np.stack([store[photo.key][0] for photo in photos], dtype=np.float32)
     columns = [
@@ -51,7 +51,7 @@ def compile_vocabulary(
 
     right = np.zeros((len(photos), len(entries)), bool)
     for row, photo in zip(right, photos, strict=True):
-        row[[draft.index[label] for label in known_labels(photo, finder)]] = True
+        row[[draft.index[label] for label in known_labels(photo, draft)]] = True
     usable = right.any(axis=1)
     weights = _fit(images[usable] @ vectors.T, traits[:, :PRIOR_TRAITS], right[usable])
     return Vocabulary(entries, vectors, traits, np.pad(weights, (0, len(columns) - PRIOR_TRAITS)))

@@ -9,7 +9,7 @@ from PIL import Image
 
 import sightword
 from sightword.cli.main import main
-from sightword.training import synthetic
+from sightword.training.tags import synthetic
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sightword.errors import DataError, ImageError, MentionError, ModelError, SightwordError
 from sightword.extras import needs
-from sightword.results import Box, File, Result, Tag
+from sightword.results import Box, Device, File, Result, Tag
 
 if TYPE_CHECKING:
     from sightword.inputs.images import Source
@@ -47,25 +47,29 @@ __all__ = [
 ]
 
 
-def load(model: File | None = None, store: bool = False) -> "Model":
+def load(
+    model: File | None = None, store: bool = False, fast: bool = False, device: Device = "cpu"
+) -> "Model":
     """The shipped model, or the one in a folder that training wrote.
 
-    With `store` it keeps its results, and does no work twice. The first call on a machine
-    downloads the encoder.
+    With `store` it keeps its results, and does no work twice. `fast` trades a little quality for
+    speed. The first call on a machine downloads the encoder.
     """
     from sightword.pipeline import Model
 
-    return Model(model, store)
+    return Model(model, store, fast, device)
 
 
-def describe(image: "Source", **options: Any) -> Result:
+def describe(
+    image: "Source", *, fast: bool = False, device: Device = "cpu", **options: Any
+) -> Result:
     """`Model.describe` with the shipped model, which stays loaded for the next call."""
-    return _shipped().describe(image, **options)
+    return _shipped(fast, device).describe(image, **options)
 
 
 def teach(name: str, images: "Sources") -> list[Result]:
     """`Model.teach`. Every model then knows the word, in this program and in later ones."""
-    return _shipped().teach(name, images)
+    return _shipped(False, "cpu").teach(name, images)
 
 
 def taught() -> dict[str, int]:
@@ -100,7 +104,7 @@ def write(
     """Write keywords and captions for a photo program. The options are those of `describe`."""
     from sightword.sidecars import run
 
-    describe = partial((model or _shipped()).describe_many, **options)
+    describe = partial((model or _shipped(False, "cpu")).describe_many, **options)
     return list(run.write(images, to, describe, embed=embed, dry_run=dry_run))
 
 
@@ -175,4 +179,6 @@ def _several(files: File | Sequence[File]) -> Sequence[File]:
     return [files] if isinstance(files, str | os.PathLike) else files
 
 
-_shipped = cache(load)
+@cache
+def _shipped(fast: bool, device: Device) -> "Model":
+    return load(fast=fast, device=device)

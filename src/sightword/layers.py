@@ -14,8 +14,12 @@ class Linear(nn.Linear):
     """`per_token` asks the int8 export to scale each token by its own largest activation.
 
     ONNX Runtime picks one int8 range for a whole input, so without it a few huge tokens would
-    round the others to nothing.
+    round the others to nothing. Two more hints only save it time: `upward`, that a token's
+    largest activation is positive, and `sparse`, that many channels round to zero in every token.
     """
+
+    upward = False
+    sparse = False
 
     def __init__(
         self, inputs: int, outputs: int, bias: bool = True, per_token: bool = True
@@ -71,7 +75,7 @@ def split(x: Tensor, parts: int) -> list[Tensor]:
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor | None) -> Tensor:
     """Attention on [batch, tokens, width]. Narrower keys and values mean grouped queries.
 
-    `mask` is [batch, queries, keys], true where the query may look.
+    `mask` is [batch, queries, keys], true where the query may look, or else added to its logits.
     """
     head_width = query.shape[-1] // heads
     key_heads = key.shape[-1] // head_width

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,12 +13,23 @@ from sightword.describing.heads import Heads
 from sightword.describing.sight import Sight
 from sightword.encoder.text import TEMPLATE
 from sightword.encoder.vision import ImageEncoder
+from sightword.extras import needs
 from sightword.inputs.images import Source, read_picture
 from sightword.inputs.many import Sources, each_picture, path_of
 from sightword.nxtp import ranking
 from sightword.nxtp.attention import Attention, attention_maps
 from sightword.nxtp.prefix import Prefix
-from sightword.results import MATCHES, File, LabelOptions, Matches, Options, Result, Tag
+from sightword.results import (
+    MATCHES,
+    Device,
+    File,
+    LabelOptions,
+    Matches,
+    Options,
+    Result,
+    Tag,
+    check_choice,
+)
 from sightword.runtime.parallel import cores
 from sightword.store import search
 from sightword.store.editions import model_edition, recipe
@@ -29,14 +40,34 @@ from sightword.vivo.saved import with_boxes
 from sightword.words import taught, teaching
 from sightword.words.spotting import Taught
 
+if TYPE_CHECKING:
+    from sightword.encoder.gpu import GpuEncoder
+
 
 class Model:
     """Safe to share between threads."""
 
-    def __init__(self, folder: File | None = None, store: bool = False) -> None:
-        self._heads, self._encoder = Heads(folder), ImageEncoder()
-        self._store = Store(store)
-        self._edition = model_edition(self._heads.folders.values()) if store else ""
+    def __init__(
+        self,
+        folder: File | None = None,
+        store: bool = False,
+        fast: bool = False,
+        device: Device = "cpu",
+    ) -> None:
+        check_choice("device", device, Device)
+        # Taught words are kept, so they always come from the default encoder.
+        self._heads, self._default = Heads(folder), ImageEncoder()
+        self._encoder = (
+            _gpu_encoder(fast)
+            if device == "cuda"
+            else ImageEncoder(fast)
+            if fast
+            else self._default
+        )
+        self.workers = self._encoder.workers  # how many pictures it is best given at once
+        variant = "-fast" * fast + "-cuda" * (device == "cuda")
+        self._store = Store(store, variant)
+        self._edition = model_edition(self._heads.folders.values()) + variant if store else ""
         self._taught, self._ready = lru_cache(1)(self._read_taught), lru_cache(8)(self._prepare)
         self._text = lru_cache(20_000)(self._embed)  # or each label of each picture opens a file
 
@@ -61,14 +92,15 @@ class Model:
 
         A picture that cannot be read gives a result with an `error`, and the rest go on.
         """
-        return each_picture(images, partial(self._describe, *self._description(options)))
+        job = partial(self._describe, *self._description(options))
+        return each_picture([images] if isinstance(images, Sight) else images, job, self.workers)
 
     def teach(self, name: str, images: Sources) -> list[Result]:
         """Learn a thing from a few photos of it, or add to those that `name` has.
 
         Returns a result for each photo, which has an `error` if it was left out.
         """
-        return teaching.teach(name, images, self._encoder)
+        return teaching.teach(name, images, self._default)
 
     def search(
         self, text: str, images: Sources, top_k: int = MATCHES, exclude: Sequence[str] = ()
@@ -77,7 +109,9 @@ class Model:
         heads, subject = self._heads, search.subject(text, top_k)
         with ThreadPoolExecutor(1) as pool:  # the text is embedded while the folders are listed
             query = pool.submit(lambda: heads.embeddings([subject])[0] + heads.locator.centre)
-            return search.search(query.result, images, top_k, self._store, self.see, list(exclude))
+            return search.search(
+                query.result, images, top_k, self._store, self.see, list(exclude), self.workers
+            )
 
     def labels(
         self, image: Source | Sight, given: Sequence[str] | None = None, **options: Any
@@ -126,7 +160,7 @@ class Model:
         return Description(self._heads, how, words), name
 
     def _read_taught(self, files: tuple[tuple[Path, str], ...]) -> Taught:
-        words = [taught.read_word(path, self._encoder) for path, _ in files]
+        words = [taught.read_word(path, self._default) for path, _ in files]
         return Taught(words, self._heads.recogniser, self._heads.vocabulary)
 
     def _describe(
@@ -135,6 +169,12 @@ class Model:
         if isinstance(image, Sight):
             return description(image)
         return self._store.result(image, name, partial(self.see, image, threads), description)
+
+
+def _gpu_encoder(fast: bool) -> "GpuEncoder":
+    with needs("cuda", "using a GPU"):
+        from sightword.encoder.gpu import GpuEncoder
+    return GpuEncoder(fast)
 
 
 def _listed(labels: Sequence[str]) -> list[str]:

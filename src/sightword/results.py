@@ -20,6 +20,7 @@ BEAM = 3
 WIDEST_BEAM = 20
 
 File = str | os.PathLike[str]
+Device = Literal["cpu", "cuda"]
 TagSource = Literal["mixture", "decoder", "vocabulary"]
 Search = Literal["greedy", "beam", "constrained"]
 Sampling = Literal["one-shot", "greedy", "beam"]
@@ -50,8 +51,8 @@ class Options:
             raise ValueError(f"the number of tags must be 1 or more, not {self.top_k}")
         if not 0 <= self.min_score <= 1:
             raise ValueError(f"the lowest score must be from 0 to 1, not {self.min_score}")
-        _check_choice("source", self.source or "mixture", TagSource)
-        _check_choice("search", self.search, Search)
+        check_choice("source", self.source or "mixture", TagSource)
+        check_choice("search", self.search, Search)
         if not 1 <= self.beam <= WIDEST_BEAM:
             raise ValueError(f"the beam's width must be 1 to {WIDEST_BEAM}, not {self.beam}")
         object.__setattr__(self, "mention", checked_mentions(self.mention))
@@ -80,8 +81,8 @@ class LabelOptions:
             raise ValueError(f"the number of labels must be 1 to {MOST_LABELS}, not {self.top_k}")
         if not 1 <= self.penalty <= 1000:
             raise ValueError(f"the penalty must be from 1 to 1000, not {self.penalty}")
-        _check_choice("sampling", self.sampling, Sampling)
-        _check_choice("rank", self.rank, Ranking)
+        check_choice("sampling", self.sampling, Sampling)
+        check_choice("rank", self.rank, Ranking)
 
 
 @dataclass(frozen=True)
@@ -156,6 +157,6 @@ class Matches:
     failed: tuple[Result, ...]  # the inputs that could not be read
 
 
-def _check_choice(name: str, value: str, choices: Any) -> None:
+def check_choice(name: str, value: str, choices: Any) -> None:
     if value not in get_args(choices):
         raise ValueError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")

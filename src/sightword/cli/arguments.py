@@ -7,12 +7,18 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
-from sightword.results import BEAM, TOP_K, Search, TagSource
+from sightword.results import BEAM, TOP_K, Device, Search, TagSource
 from sightword.settings import Checked, Settings
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", type=Path, metavar="FOLDER", help="a folder that training wrote")
+
+
+def add_speed(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--fast", action="store_true", help="about 1.6 times the speed, for a little quality")
+    add("--device", choices=get_args(Device), default="cpu", help="for the encoder (%(default)s)")
 
 
 def add_top_k(parser: argparse.ArgumentParser) -> None:

@@ -39,8 +39,8 @@ def run(call: argparse.Namespace) -> int:
     call.boxes |= bool(call.draw)
     options = describing.options(call)
     output.check_output(call)
-    if call.ray and call.draw:
-        call.parser.error("--draw works on one machine, not with --ray")
+    if call.ray and (call.draw or call.device == "cuda"):
+        call.parser.error("--draw and --device cuda work on one machine, not with --ray")
     if call.ray:
         return _run_on_ray(call, options)
     pictures, total = sources.pictures(call)
@@ -70,13 +70,15 @@ def _drawn(call: argparse.Namespace, options: Options, pictures: Any) -> Iterato
         with_outlines(sight.picture.upright, result, call.draw / drawing_name(str(sight.path)))
         return result
 
-    return each_picture(pictures, job)
+    return each_picture(pictures, job, model.workers)
 
 
 def _loaded(call: argparse.Namespace, options: Options) -> Any:
     """With all that the options need, so that downloads show progress, and faults their cause."""
     with arguments.checked(call):
-        (model := sightword.load(call.model)).describe_many([], **vars(options))
+        (model := sightword.load(call.model, fast=call.fast, device=call.device)).describe_many(
+            [], **vars(options)
+        )
     return model
 
 
@@ -93,7 +95,7 @@ def _run_on_ray(call: argparse.Namespace, options: Options) -> int:
     if call.ray == session.LOCAL:
         _loaded(call, options)
     with session.connected(call.ray, log_to_driver=False):  # workers' lines would mix with results
-        results = job.describe_all(chain.from_iterable(found), call.model, options)
+        results = job.describe_all(chain.from_iterable(found), call.model, options, call.fast)
         return output.write_results(results, None if None in counts else sum(counts), call)
 
 

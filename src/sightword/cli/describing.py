@@ -41,6 +41,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     arguments.add_search(parser)
     arguments.add_tag_choices(parser)
     arguments.add_model(parser)
+    arguments.add_speed(parser)
     add_store(parser)
 
 
@@ -59,7 +60,7 @@ def options(call: argparse.Namespace) -> Options:
 
 def model(call: argparse.Namespace) -> "Model":
     off = os.environ.get("SIGHTWORD_STORE", "").strip().lower() in ("off", "0", "no", "false")
-    return sightword.load(call.model, store=not (off or call.no_store))
+    return sightword.load(call.model, not (off or call.no_store), call.fast, call.device)
 
 
 def described(call: argparse.Namespace, how: Options, pictures: "Sources") -> Iterator[Result]:

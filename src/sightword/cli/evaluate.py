@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_top_k(parser)
     arguments.add_tag_choices(parser)
     arguments.add_model(parser)
+    arguments.add_speed(parser)
 
 
 def run(call: argparse.Namespace) -> int:

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     sources.add_paths(parser)
     add("--top-k", type=int, default=MATCHES, metavar="N", help="at most N pictures (%(default)s)")
     add("--format", choices=("table", "jsonl"), default="table", help="(%(default)s)")
+    arguments.add_speed(parser)
     describing.add_store(parser)
     parser.set_defaults(model=None)
 

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--host", default="127.0.0.1", help="any but loopback needs a token (%(default)s)")
     add("--token", help="what clients must send; SIGHTWORD_TOKEN keeps it out of the process list")
     arguments.add_model(parser)
+    arguments.add_speed(parser)
 
 
 def run(call: argparse.Namespace) -> int:
@@ -61,7 +62,7 @@ def _warmed(call: argparse.Namespace) -> "sightword.pipeline.Model":
     """So that a fault shows now, and the first requests are as quick as the rest."""
     from PIL import Image
 
-    model = sightword.load(call.model)
+    model = sightword.load(call.model, fast=call.fast, device=call.device)
     for threads in (None, 1):
         model.describe(model.see(Image.new("RGB", (1, 1)), threads), boxes=True)
     return model

@@ -25,13 +25,15 @@ ROUND_PICTURES = 200_000
 ROUND_BYTES = 512 << 20
 
 
-def describe_all(pictures: Iterable[Any], model: File | None, options: Options) -> Iterator[Result]:
+def describe_all(
+    pictures: Iterable[Any], model: File | None, options: Options, fast: bool = False
+) -> Iterator[Result]:
     """A result for each of `expand`'s pictures or URIs, in order. Ray must be connected."""
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order = True
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-    settings = {"model": model and os.path.abspath(model), **vars(options)}
+    settings = {"model": model and os.path.abspath(model), "fast": fast, **vars(options)}
     for some in _rounds(pictures):
         answers = _described([x for x in some if not isinstance(x, Unreadable)], settings)
         for picture in some:

@@ -26,11 +26,12 @@ class Describer:
         model: File | None = None,
         column: str = "bytes",
         path_column: str = "path",
+        fast: bool = False,
         **options: Any,
     ) -> None:
         self._options = vars(Options(**options))
         self._columns = (column, path_column)
-        self._model = sightword.load(model)
+        self._model = sightword.load(model, fast=fast)
         self._threads = _given_cpus()
 
     def __call__(self, batch: Any) -> pa.Table:

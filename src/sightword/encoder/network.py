@@ -1,12 +1,20 @@
 """SigLIP 2's two towers in PyTorch, under the names that `encoder.convert` gives their weights."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from sightword.encoder.convert import DEPTH, HEADS, TEXT_LENGTH, WIDTH
+from sightword.encoder.merging import Groups, merge, spread
 from sightword.encoder.windows import GRID, PATCH_SIZE, window_mask
 from sightword.layers import Linear, attend, split
+
+# From this block of the vision tower on, few of an MLP's units fire anywhere in a picture.
+FIRST_SPARSE = 8
+# For `fast`: how many tokens are left after a block's attention. The first blocks need them all.
+MERGES = {2: 150, 4: 112, 6: 80, 8: 56}
 
 
 class FeedForward(nn.Module):
@@ -29,8 +37,15 @@ class Block(nn.Module):
         self.mlp = FeedForward()
 
     def forward(self, x: Tensor) -> Tensor:
+        return self.mlp(self.attention(x))
+
+    def attention(self, x: Tensor, groups: Groups | None = None) -> Tensor:
+        """A merged token draws as much attention as its patches would."""
         query, key, value = split(self.qkv(self.norm(x)), 3)
-        return self.mlp(x + self.out(attend(query, key, value, HEADS, None)))
+        bias = (
+            groups.sizes.log().to(x.dtype)[:, None].expand(-1, x.shape[1], -1) if groups else None
+        )
+        return x + self.out(attend(query, key, value, HEADS, bias))
 
 
 class RegionPool(nn.Module):
@@ -46,27 +61,36 @@ class RegionPool(nn.Module):
         self.mlp = FeedForward()
         self.register_buffer("mask", torch.from_numpy(window_mask())[None], persistent=False)
 
-    def forward(self, patches: Tensor) -> Tensor:
-        key, value = split(self.kv(patches), 2)
-        query = self.query.expand(len(patches), self.mask.shape[1], -1)
+    def forward(self, x: Tensor, groups: Groups | None = None) -> Tensor:
+        key, value = (spread(part, groups) for part in split(self.kv(x), 2))
+        query = self.query.expand(len(x), self.mask.shape[1], -1)
         return self.mlp(self.out(attend(query, key, value, HEADS, self.mask)))
 
 
 class VisionTower(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, merges: Mapping[int, int] | None = None) -> None:
         super().__init__()
+        self.merges = merges or {}
         self.patch = nn.Parameter(torch.zeros(PATCH_SIZE * PATCH_SIZE * 3, WIDTH))
         self.positions = nn.Parameter(torch.zeros(GRID * GRID, WIDTH))
         self.blocks = nn.Sequential(*(Block() for _ in range(DEPTH)))
+        for i, block in enumerate(self.blocks):
+            block.mlp.fc2.upward, block.mlp.fc2.sparse = i < FIRST_SPARSE, i >= FIRST_SPARSE
         self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
         self.pool = RegionPool()
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """uint8 [batch, 224, 224, 3] to unit vectors [batch, regions, width], and the patches."""
         grid = pixels.reshape(-1, GRID, PATCH_SIZE, GRID, PATCH_SIZE * 3).transpose(2, 3)
-        patches = grid.reshape(len(pixels), GRID * GRID, -1).float() / 127.5 - 1
-        x = self.norm(self.blocks(patches @ self.patch + self.positions))
-        return functional.normalize(self.pool(x), dim=-1), x
+        patches = grid.reshape(len(pixels), GRID * GRID, -1).to(self.patch.dtype) / 127.5 - 1
+        x, groups = patches @ self.patch + self.positions, None
+        for i, block in enumerate(self.blocks):
+            x = block.attention(x, groups)
+            if i in self.merges:
+                x, groups = merge(x, groups, self.merges[i])
+            x = block.mlp(x)
+        x = self.norm(x)
+        return functional.normalize(self.pool(x, groups), dim=-1), spread(x, groups)
 
 
 class TextTower(nn.Module):

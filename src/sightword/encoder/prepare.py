@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
 from sightword.encoder import convert, hub
@@ -18,14 +18,25 @@ SHIPPED = Path(__file__).parent.parent / "weights" / "encoder"
 # Checkpoints record this, and cached files are kept under it. The last number counts changes
 # to preprocessing, calibration, quantisation or the windows: all that heads are trained on.
 IDENTITY = f"siglip2-base-patch16-224-{hub.REVISION[:8]}-int8-1"
+TOKEN_TABLE = "tokens.table"
 
 
 def prepared(tower: str) -> Weights:
-    path = cached(f"{tower}.safetensors", partial(_prepare, tower))
+    """All but the text tower's table of tokens, whose 197 MB are read a row at a time."""
+    path = prepared_file(tower)
     try:
-        return load_file(path)
+        with safe_open(path, "np") as file:
+            return {x: file.get_tensor(x) for x in file.offset_keys() if x != TOKEN_TABLE}
     except (SafetensorError, OSError) as error:
-        raise ModelError(f"the cached encoder is damaged: delete {path} and run again") from error
+        raise damaged(path) from error
+
+
+def prepared_file(tower: str) -> Path:
+    return cached(f"{tower}.safetensors", partial(_prepare, tower))
+
+
+def damaged(path: Path) -> ModelError:
+    return ModelError(f"the cached encoder is damaged: delete {path} and run again")
 
 
 def cached(name: str, make: Callable[[Path], None]) -> Path:
@@ -61,5 +72,5 @@ def _int8_weights(tower: str, tensors: Weights) -> Weights:
     calibration = load_file(SHIPPED / f"{tower}-calibration.safetensors")
     weights = convert.smooth(float_weights(tower, tensors), calibration)
     if tower == "text":
-        weights["tokens.table"] = tensors["embeddings.token_embedding.weight"]
+        weights[TOKEN_TABLE] = tensors["embeddings.token_embedding.weight"]
     return quantise(weights)

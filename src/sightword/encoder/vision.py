@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sightword.encoder.prepare import SHIPPED, prepared
+from sightword.encoder.prepare import SHIPPED, prepared, prepared_file
 from sightword.runtime.graph import Graph
+from sightword.runtime.parallel import cores
 
 
 class Features(NamedTuple):
@@ -15,8 +16,11 @@ class Features(NamedTuple):
 
 
 class ImageEncoder:
-    def __init__(self) -> None:
-        self._weights = prepared("vision")
+    def __init__(self, fast: bool = False) -> None:
+        """`fast` merges tokens. A graph is loaded only when a picture needs it."""
+        prepared_file("vision")
+        self.workers = cores()  # how many pictures to give it at once
+        self._file = SHIPPED / ("vision-fast.onnx" if fast else "vision.onnx")
         self._graphs: dict[int, Graph] = {}
         self._lock = threading.Lock()
 
@@ -32,5 +36,5 @@ class ImageEncoder:
         """
         with self._lock:
             if threads not in self._graphs:
-                self._graphs[threads] = Graph(SHIPPED / "vision.onnx", self._weights, threads)
+                self._graphs[threads] = Graph(self._file, prepared("vision"), threads)
         return Features(*(output[0] for output in self._graphs[threads](pixels[None])))

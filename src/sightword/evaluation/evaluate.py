@@ -13,8 +13,10 @@ from sightword.evaluation.predict import from_detector, from_photos
 from sightword.evaluation.suite import Suite
 from sightword.evaluation.toolkit import toolkit_metric
 from sightword.extras import needs
+from sightword.pipeline import Model
 from sightword.pretrained import MINILM
-from sightword.results import BEAM, TOP_K, File, Options, Search, TagSource
+from sightword.results import BEAM, TOP_K, Device, File, Options, Search, TagSource
+from sightword.text import lowered
 
 
 def evaluate(
@@ -36,13 +38,13 @@ def evaluate(
     results: File | None = None,
     features: File | None = None,
     detections: File | None = None,
+    fast: bool = False,
+    device: Device = "cpu",
 ) -> dict[str, dict[str, float]]:
     """Figures for each file of `predictions`, or without any for "sightword"."""
     # Whatever can be refused comes before the slow part.
     metrics = {x: toolkit_metric(x) for x, asked in (("meteor", meteor), ("spice", spice)) if asked}
-    novel = [
-        " ".join(x.lower().split()) for x in ([objects] if isinstance(objects, str) else objects)
-    ]
+    novel = [lowered(x) for x in ([objects] if isinstance(objects, str) else objects)]
     suite = Suite.read(
         Path(folder), Path(references) if references else None, novel=novel, metrics=metrics
     )
@@ -62,7 +64,7 @@ def evaluate(
     if detected := detector_files(features, detections):
         systems["sightword"] = from_detector(suite, model, options, detected)
     elif not systems:
-        systems["sightword"] = from_photos(suite, model, options)
+        systems["sightword"] = from_photos(suite, Model(model, fast=fast, device=device), options)
     if results:
         suite.write_results([*systems.values()][-1], Path(results))
 

@@ -16,10 +16,10 @@ from sightword.vivo.captioner import Captioner
 from sightword.vocabulary.vocabulary import Vocabulary
 
 
-def from_photos(suite: Suite, model: File | None, options: Options) -> Predictions:
+def from_photos(suite: Suite, model: Model, options: Options) -> Predictions:
     photos, predictions = suite.photos(), {}
     options = replace(options, min_score=0, taught=False)  # the figures are the model's alone
-    results = Model(model).describe_many(photos.values(), **vars(options))
+    results = model.describe_many(photos.values(), **vars(options))
     for name, result in zip(photos, tqdm(results, total=len(photos), leave=False), strict=True):
         if result.error:  # leaving it out would change the figures without a word
             raise DataError(f"{result.path}: {result.error}")

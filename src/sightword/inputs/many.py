@@ -23,7 +23,9 @@ def pictures_in(images: Sources) -> Iterator[Source | Unreadable]:
     return expand(several(images))
 
 
-def each_picture(images: Sources, job: Callable[[Source, int], Result]) -> Iterator[Result]:
+def each_picture(
+    images: Sources, job: Callable[[Source, int], Result], workers: int | None = None
+) -> Iterator[Result]:
     """`job` gets a picture and a number of threads. A picture that fails gives an `error`."""
     sources = pictures_in(images)
     first = list(islice(sources, 2))
@@ -38,7 +40,7 @@ def each_picture(images: Sources, job: Callable[[Source, int], Result]) -> Itera
         except (ImageError, MentionError) as error:
             return Result(path_of(image), error=str(error))
 
-    return ordered_map(attempt, chain(first, sources))
+    return ordered_map(attempt, chain(first, sources), workers)
 
 
 def path_of(image: Source) -> str | None:

@@ -20,16 +20,20 @@ class Graph:
     """Called like the PyTorch method that it was exported from, with arrays. Thread-safe."""
 
     def __init__(self, path: Path, weights: Weights, threads: int = 1) -> None:
-        # ONNX Runtime borrows these buffers, so they must live as long as the session.
-        self._weights = [onnxruntime.OrtValue.ortvalue_from_numpy(w) for w in weights.values()]
+        """The session copies what it needs of the weights, so the caller may let them go."""
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(w) for w in weights.values()]
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4  # failures arrive as exceptions
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            options.add_external_initializers(list(weights), self._weights)
+            options.add_external_initializers(list(weights), values)
             self._session = onnxruntime.InferenceSession(
-                path.read_bytes(), options, providers=["CPUExecutionProvider"]
+                path.read_bytes(),
+                options,
+                providers=["CPUExecutionProvider"],
+                enable_fallback=False,  # which would read the weights again
+                disabled_optimizers=["SkipLayerNormFusion"],  # six times slower than its parts
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ModelError(f"cannot load {path} with its weights: {error}") from error

@@ -1,24 +1,28 @@
 """One job per core, in order. Pillow and ONNX Runtime release the GIL, so threads suffice."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
+
+import loky
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 
+@cache
 def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that this process may use, within its affinity and its container's quota."""
+    return loky.cpu_count()
 
 
-def ordered_map(job: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+def ordered_map(
+    job: Callable[[Item], Answer], items: Iterable[Item], workers: int | None = None
+) -> Iterator[Answer]:
     """Unlike `Executor.map`, reads only a few items ahead, so memory stays flat."""
-    workers = cores()
+    workers = workers or cores()
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[Answer]] = deque()
     try:

@@ -50,7 +50,7 @@ def create_app(model: Model, token: str | None = None) -> ASGIApp:
     app = FastAPI(title="Sightword", version=version(), docs_url=None, redoc_url=None)
     bearer = [Security(HTTPBearer(auto_error=False))] if token else []  # `Guard` checks it
     api, admission = APIRouter(responses=PROBLEMS, dependencies=bearer), Admission(app)
-    workers = ThreadPoolExecutor(cores())
+    workers = ThreadPoolExecutor(model.workers)
 
     async def in_turn(job: Callable[[], Any]) -> JSONResponse:
         return JSONResponse(await asyncio.wrap_future(workers.submit(job)))

@@ -37,6 +37,7 @@ def search(
     store: Store,
     see: Callable[[Source, int], Sight],
     exclude: list[str],
+    workers: int,
 ) -> Matches:
     paths: list[str] = []
     embeddings: list[bytes] = []
@@ -58,7 +59,9 @@ def search(
         seen.append((path_of(image) or "", store.embedding(image, partial(see, image, threads))))
         return Result(None)
 
-    results = tqdm(each_picture(unpack(new, exclude), look), "New photos", delay=2, leave=False)
+    results = tqdm(
+        each_picture(unpack(new, exclude), look, workers), "New photos", delay=2, leave=False
+    )
     failed = tuple(result for result in results if result.error)
     paths += (path for path, _ in seen)
     embeddings += (embedding for _, embedding in seen)

@@ -39,8 +39,11 @@ class Place(NamedTuple):
 class Store:
     """Safe to share between threads. If it fails, it says so once and the work goes on without."""
 
-    def __init__(self, on: bool) -> None:
+    def __init__(self, on: bool, variant: str = "") -> None:
+        """A `variant` of the encoder also takes the default's embeddings, and so replaces none."""
         self._on, self._lock = on, threading.Lock()
+        default = embedding_edition() if on else ""
+        self._editions = (default + variant, default)
         self._database: sqlite3.Connection | None = None
 
     def result(
@@ -79,9 +82,9 @@ class Store:
         start = os.fsencode(os.path.join(os.path.abspath(folder), ""))
         query = (
             "SELECT CAST(signature || '/' || substr(path, ?) AS BLOB), embedding FROM photos "
-            "WHERE path > ? AND path < ? AND edition = ?"
+            "WHERE path > ? AND path < ? AND edition IN (?, ?)"
         )
-        stored = dict(self._run(query, len(start) + 1, start, start + b"\xff", embedding_edition()))
+        stored = dict(self._run(query, len(start) + 1, start, start + b"\xff", *self._editions))
         cut = len(os.path.join(folder, ""))
         return lambda x: stored.get(f"{signature(x)}/{x[cut:]}".encode(errors="surrogateescape"))
 
@@ -94,9 +97,10 @@ class Store:
         if not (now := digest.hex() or signature(name)):
             return None
         query = (
-            "SELECT digest, embedding FROM photos WHERE path = ? AND signature = ? AND edition = ?"
+            "SELECT digest, embedding FROM photos "
+            "WHERE path = ? AND signature = ? AND edition IN (?, ?)"
         )
-        if rows := self._run(query, path, now, embedding_edition()):
+        if rows := self._run(query, path, now, *self._editions):
             return Place(path, now, *rows[0])
         if digest:
             return Place(path, now, digest)
@@ -113,27 +117,21 @@ class Store:
         """Its embedding, if the store has these bytes under any name. Then this one is noted."""
         if place.embedding:
             return place.embedding
-        query = "SELECT embedding FROM photos WHERE digest = ? AND edition = ? LIMIT 1"
-        if rows := self._run(query, place.digest, embedding_edition()):
-            self._note(place, rows[0][0])
-            return rows[0][0]
+        query = "SELECT edition, embedding FROM photos WHERE digest = ? AND edition IN (?, ?)"
+        if rows := self._run(f"{query} LIMIT 1", place.digest, *self._editions):
+            self._note(place, *rows[0])
+            return rows[0][1]
         return None
 
     def _keep(self, image: Source, place: Place, embedding: bytes) -> bool:
         """Unless the file changed while it was being read."""
         whole = isinstance(image, Member) or signature(os.fsdecode(place.path)) == place.signature
-        if whole and not place.embedding:
-            self._note(place, embedding)
+        if whole and not self._known(place):
+            self._note(place, self._editions[0], embedding)
         return whole
 
-    def _note(self, place: Place, embedding: bytes) -> None:
-        row = (
-            place.path,
-            place.signature if place.settled else "",
-            place.digest,
-            embedding_edition(),
-            embedding,
-        )
+    def _note(self, place: Place, edition: str, embedding: bytes) -> None:
+        row = (place.path, place.signature * place.settled, place.digest, edition, embedding)
         self._run("REPLACE INTO photos VALUES (?, ?, ?, ?, ?)", *row)
 
     def _run(self, statement: str, *values: Any) -> list[Any]:

@@ -15,9 +15,10 @@ from torch import Tensor, nn
 
 from sightword.datasets.shards import parquet_rows
 from sightword.encoder import convert, hub
-from sightword.encoder.network import TextTower, VisionTower
+from sightword.encoder.network import MERGES, TextTower, VisionTower
 from sightword.encoder.prepare import float_weights
-from sightword.encoder.text import TEMPLATE, label_tokenizer
+from sightword.encoder.text import TEMPLATE
+from sightword.encoder.tokens import LabelTokenizer
 from sightword.inputs.images import read_picture
 from sightword.training.export import export
 
@@ -37,10 +38,11 @@ def build_encoder(data: Path, folder: Path) -> None:
             network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
             if tower == "vision":
                 sample = torch.tensor(np.stack(pixels))
+                export(VisionTower(MERGES), "forward", [sample[:1]], folder / "vision-fast.onnx")
             else:
-                texts = label_tokenizer().encode_batch([TEMPLATE.format(x) for x in labels])
+                ids = np.array([*map(LabelTokenizer(), map(TEMPLATE.format, labels))])
                 table = tensors["embeddings.token_embedding.weight"]
-                sample = torch.tensor(table[np.array([text.ids for text in texts])])
+                sample = torch.tensor(table[ids])
             export(network, "forward", [sample[:1]], folder / f"{tower}.onnx")
             save_file(_statistics(network, sample), folder / f"{tower}-calibration.safetensors")
 

@@ -18,6 +18,7 @@ from sightword.runtime.int8 import Weights, quantise
 Examples = Mapping[str, tuple[Sequence[Tensor], Sequence[Sequence[int]]]]
 
 OPSET = 23  # the first with a fused Attention
+HALF_STEP = 0.5 / 255  # of uint8 over a range of 1 or more: anything less rounds to zero
 
 
 class Int8Linear(nn.Module):
@@ -29,18 +30,24 @@ class Int8Linear(nn.Module):
         self.register_buffer("weight", weight)
         self.register_buffer("scale", scale)
         self.bias, self.per_token = layer.bias, layer.per_token
+        self.upward, self.sparse = layer.upward, layer.sparse
 
     def forward(self, x: Tensor) -> Tensor:
         if not self.per_token:
-            return self._multiply(x, self.bias)
-        peak = torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)) + 1e-6
-        product = self._multiply(x / peak, None) * peak
+            return self._multiply(x, self.weight, self.bias)
+        peak = x.amax(-1, keepdim=True)
+        peak = (peak if self.upward else torch.maximum(peak, -x.amin(-1, keepdim=True))) + 1e-6
+        x, weight = x / peak, self.weight
+        if self.sparse:  # a sum over tokens is several times quicker than their maximum
+            live = ((x * x).sum((0, 1)) > HALF_STEP**2).nonzero()[:, 0]
+            x, weight = x.gather(2, live.expand(*x.shape[:2], -1)), weight.index_select(0, live)
+        product = self._multiply(x, weight, None) * peak
         return product if self.bias is None else product + self.bias
 
-    def _multiply(self, x: Tensor, bias: Tensor | None) -> Tensor:
+    def _multiply(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         return torch.onnx.ops.symbolic(
             "com.microsoft::DynamicQuantizeMatMul",
-            (x, self.weight, self.scale, None, bias),
+            (x, weight, self.scale, None, bias),
             dtype=x.dtype,
             shape=(*x.shape[:-1], len(self.scale)),
             version=1,

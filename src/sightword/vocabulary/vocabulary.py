@@ -66,7 +66,8 @@ class Vocabulary:
 
     @cached_property
     def singulars(self) -> dict[str, str]:
-        return {plural: label for label, plural in self.plurals.items()}
+        """The commoner label wins a shared plural: "lenses" are of "lens", not "lense"."""
+        return {plural: label for label, plural in reversed(self.plurals.items())}
 
     def singular(self, text: str) -> str:
         """A plural that is a label in its own right, as "glasses" is, stays."""

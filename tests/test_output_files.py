@@ -17,6 +17,7 @@ from sightword.cli import output
 from sightword.cli.main import main
 from sightword.outputs.files import save
 from sightword.outputs.formats import FORMATS
+from sightword.runtime.cache import atomic
 
 OLD = [Result(f"{i}.jpg", 1, 2, "A cat.", (Tag("cat", 0.9),)) for i in range(3)]
 NEW = [Result("new.jpg", 1, 2, "A dog.")]
@@ -206,6 +207,17 @@ def test_a_link_stays_and_its_target_keeps_its_permissions(tmp_path):
     save(NEW, link)
     assert link.is_symlink()
     assert (target.read_text(), target.stat().st_mode & 0o777) == (LINE, 0o600)
+
+
+def test_two_threads_may_write_one_file(tmp_path):
+    def write(text):
+        with atomic(tmp_path / "out") as draft:
+            draft.write_text(text)
+
+    with atomic(tmp_path / "out") as draft, ThreadPoolExecutor() as pool:
+        draft.write_text("last")
+        pool.submit(write, "first").result()
+    assert contents(tmp_path) == {"out": b"last"}
 
 
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link"])

@@ -12,6 +12,7 @@ import pytest
 from albums import actions, files, photo, saying, undo, write, xmp
 from PIL import Image
 
+from sightword.runtime import cache
 from sightword.sidecars import disk, text
 
 resource = pytest.importorskip("resource")  # and with it, fork and links
@@ -51,7 +52,7 @@ def traced(job, folder, fatal=None):
     lines, earlier = [], sys.gettrace()
 
     def trace(frame, event, _):
-        if frame.f_code.co_filename not in (disk.__file__, text.__file__):
+        if frame.f_code.co_filename not in (cache.__file__, disk.__file__, text.__file__):
             return None
         if len(lines) == fatal:
             os.kill(os.getpid(), signal.SIGKILL)

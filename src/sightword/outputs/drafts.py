@@ -2,14 +2,13 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from sightword.runtime.cache import atomic
+from sightword.runtime.cache import atomic, inherit
 
 
 @contextmanager
@@ -18,14 +17,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         _clear_abandoned(draft)
         with draft.open("xb") as file:
             _lock(draft, locks)
-            if path.exists():
-                shutil.copymode(path, draft)  # private results stay private
+            inherit(draft, path)
             yield file
 
 
 def _clear_abandoned(draft: Path) -> None:
-    """Other runs' drafts differ from ours by a process id. One that is in use is locked."""
-    pattern = re.compile(re.escape(draft.name).replace(str(os.getpid()), "[0-9]+", 1))
+    """Other runs' drafts differ from ours by their number. One that is in use is locked."""
+    pattern = re.compile(re.sub("[0-9]+", "[0-9]+", re.escape(draft.name), count=1))
     for name in filter(pattern.fullmatch, os.listdir(draft.parent)):
         with suppress(OSError), ExitStack() as locks:
             if _lock(draft.with_name(name), locks):

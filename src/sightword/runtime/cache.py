@@ -1,8 +1,10 @@
 """Sightword's two folders, and files that appear whole or not at all."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -27,15 +29,33 @@ def signature(path: str | os.PathLike[str]) -> str | None:
     return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
 
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
+def atomic(path: Path) -> AbstractContextManager[Path]:
     """A place to write that becomes `path` only once it is whole and on disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".sightword-draft-{os.getpid()}.{path.name}")
+    writer = threading.get_native_id()  # unique among all processes' threads
+    return drafted(path.with_name(f".sightword-draft-{writer}.{path.name}"), path)
+
+
+@contextmanager
+def drafted(draft: Path, path: Path, check: Callable[[], None] = lambda: None) -> Iterator[Path]:
+    """The same under a name of the caller's. `check` may still refuse, as late as can be."""
     try:
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
+        check()
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def inherit(draft: Path, earlier: Path) -> None:
+    """Owner and permissions, where allowed. Before writing, so that private words stay private."""
+    if not earlier.exists():
+        return
+    if hasattr(os, "chown"):
+        for owner in ((-1, earlier.stat().st_gid), (earlier.stat().st_uid, -1)):
+            with suppress(OSError):
+                os.chown(draft, *owner)
+    with suppress(OSError):  # a memory card has no modes
+        shutil.copystat(earlier, draft)  # the time too, which writing renews

@@ -3,16 +3,15 @@
 import json
 import os
 import re
-import shutil
 import stat
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 
-from sightword.runtime.cache import cache_folder
+from sightword.runtime.cache import cache_folder, drafted, inherit
 from sightword.sidecars.fields import Refusal
 
 LARGEST_SIDECAR = 64 << 20
@@ -85,23 +84,9 @@ def _unused(beside: Path, kind: str) -> Path:
 
 
 def _put(path: Path, data: bytes, like: Path, check: Callable[[], None]) -> None:
-    draft = _unused(path, "draft")
-    try:
-        with draft.open("xb") as file:
-            if like.exists():
-                if hasattr(os, "chown"):
-                    for owner in ((-1, like.stat().st_gid), (like.stat().st_uid, -1)):
-                        with suppress(OSError):
-                            os.chown(draft, *owner)
-                with suppress(OSError):  # a memory card has no modes
-                    shutil.copystat(like, draft)  # before writing, which renews the time
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        check()  # as late as can be
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with drafted(_unused(path, "draft"), path, check) as draft, draft.open("xb") as file:
+        inherit(draft, like)
+        file.write(data)
 
 
 def _replay(journal: Path) -> None:

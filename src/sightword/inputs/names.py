@@ -23,18 +23,23 @@ def is_clutter(name: str) -> bool:
     return name[:1] == "." or (name := name.lower()) in _CLUTTER or name.endswith(".lrdata")
 
 
+def folded(name: str) -> str:
+    """Without capitals, and with accents as typed: macOS may store them apart from letters."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 class Excluded:
     """Patterns as in a shell, each matched against the end of a path, whatever the letter case."""
 
     def __init__(self, patterns: Iterable[str] = ()) -> None:
-        trimmed = [_plain(x).removeprefix("**/").removesuffix("/**") for x in patterns]
+        trimmed = [folded(x).removeprefix("**/").removesuffix("/**") for x in patterns]
         # "Trip [2019]" is more likely a name than a set of digits.
         self._patterns = {y for x in trimmed for y in (x, glob.escape(x)) if PurePath(y).parts}
 
     def __call__(self, path: str | PurePath) -> bool:
         if not self._patterns:
             return False
-        return any(PurePath(_plain(os.path.abspath(path))).match(x) for x in self._patterns)
+        return any(PurePath(folded(os.path.abspath(path))).match(x) for x in self._patterns)
 
     def within(self, path: str, top: str = "") -> bool:
         """The same for a path that no search led to: its folders below `top` count too."""
@@ -42,8 +47,3 @@ class Excluded:
             return False
         steps = (PurePath(path), *PurePath(path).parents)
         return any(self(x) for x in steps if x.name and not PurePath(top).is_relative_to(x))
-
-
-def _plain(text: str) -> str:
-    """macOS may store an accent apart from its letter, which no keyboard does."""
-    return unicodedata.normalize("NFC", text).lower()

@@ -1,12 +1,11 @@
 """Which pictures in a folder lay claim to which sidecar."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
 from sightword.inputs.formats import raw
-from sightword.inputs.names import is_picture
+from sightword.inputs.names import folded, is_picture
 from sightword.sidecars.fields import Refusal
 
 JPEG = (".jpg", ".jpeg", ".jpe", ".jfif")
@@ -45,14 +44,14 @@ class Folder:
         self.path = path
         self._by_stem = defaultdict[str, list[str]](list)
         for name in sorted(os.listdir(path or ".")):
-            self._by_stem[_folded(stem(name))].append(name)
+            self._by_stem[folded(stem(name))].append(name)
 
     def namesakes(self, name: str) -> list[str]:
         """The pictures with this one's stem, itself included, whether or not a call names them."""
-        return [x for x in self._by_stem[_folded(stem(name))] if is_picture(x)]
+        return [x for x in self._by_stem[folded(stem(name))] if is_picture(x)]
 
     def twins(self, name: str) -> list[str]:
-        return [x for x in self.namesakes(name) if _folded(x) == _folded(name)]
+        return [x for x in self.namesakes(name) if folded(x) == folded(name)]
 
     def owners(self, name: str) -> list[str]:
         """The pictures that photo.xmp is about, if it is this one's. A RAW file has first claim."""
@@ -63,11 +62,7 @@ class Folder:
 
     def find(self, base: str, suffix: str) -> str | None:
         """The sidecar that exists, with its suffix in any case."""
-        names = self._by_stem.get(_folded(base), ())
+        names = self._by_stem.get(folded(base), ())
         found = (x for x in names if x[len(base) :].lower() == suffix and x.startswith(base))
         usual = base + suffix
         return usual if os.path.lexists(os.path.join(self.path, usual)) else next(found, None)
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()

@@ -1,11 +1,12 @@
 """Merging into XMP and undoing it, as ExifTool reads the result."""
 
+import random
 import shutil
 
 import pytest
 from albums import CAPTION, actions, edit, files, photo, saying, tags, undo, write, xmp
 
-from sightword.sidecars import fields
+from sightword.sidecars import fields, merge
 from sightword.sidecars.packet import Packet
 
 
@@ -157,6 +158,46 @@ def test_a_rerun_equals_a_first_run(tmp_path, sidecar):
     assert sidecar.read_bytes() == expected
     undo(tmp_path)
     assert texts(sidecar, fields.SUBJECT) == ["cat", "Rome"]
+
+
+@pytest.mark.parametrize("embed", [False, True])
+def test_an_unchanged_photo_is_not_merged_again(tmp_path, sidecar, monkeypatch, embed):
+    photo(tmp_path / "a.jpg", xmp=xmp(bag("dc:subject", "Rome")).encode())
+    sidecar.write_text(xmp(description("SONY DSC")))
+    write(tmp_path, embed=embed)
+    sidecar.write_bytes(sidecar.read_bytes().replace(b"image/jpeg", b"another property"))
+    monkeypatch.setattr(merge, "merged", pytest.fail)
+    assert actions(write(tmp_path, embed=embed)) == ["unchanged"] * (1 + embed)
+
+
+def test_a_seal_holds_only_where_a_merge_would_change_nothing():
+    chance, words = random.Random(0), ["cat", "Cat", "Rome", "Pets|cat", "SONY DSC", CAPTION]
+    editable = [field for field in fields.KNOWN if field != fields.RECORD]
+    data, held = None, 0
+    for step in range(1500):
+        if step % 15 == 0:
+            data, inside, immich, (result,) = None, {}, False, saying("cat")(["a.jpg"])
+        field, item = chance.choice(editable), fields.Item(chance.choice(words))
+        match chance.randrange(8):
+            case 0:
+                caption = chance.choice([CAPTION, "A dog.", None])
+                (result,) = saying(*chance.sample(words, 2), caption=caption)(["a.jpg"])
+            case 1:
+                inside = inside | {field: [item]}
+            case 2:
+                immich = not immich
+            case 3:
+                (packet := Packet(data)).add(field, [item])
+                data = bytes(packet)
+            case 4:
+                (packet := Packet(data)).remove(field, packet.items(field)[-1:])
+                data = bytes(packet)
+        merged = merge.merged(data, result, [inside], immich)
+        if data and merge.is_current(data, result, [inside], immich):
+            assert merged == data
+            held += 1
+        data = merged
+    assert held > 300
 
 
 @pytest.mark.parametrize("rerun", [False, True])

@@ -6,7 +6,7 @@ import re
 import stat
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock
@@ -34,20 +34,23 @@ class Disk:
     """One run's access to files. In a dry run it changes nothing."""
 
     def __init__(self, dry_run: bool) -> None:
-        self.dry_run, self._swept = dry_run, set[Path]()
+        self.dry_run, self._swept = dry_run, set[str]()
         self._lock = FileLock(cache_folder() / "write.lock")
 
     @contextmanager
     def turn(self, *paths: Path) -> Iterator[None]:
+        """No other run changes a file meanwhile."""
+        with nullcontext() if self.dry_run else self._lock:
+            self.recover(*paths)
+            yield
+
+    def recover(self, *paths: Path) -> None:
         """Runs take turns, so a draft found in one's own turn is a dead run's."""
-        if self.dry_run:
-            yield
-            return
-        with self._lock:
-            for folder in {Path(os.path.realpath(x)).parent for x in paths} - self._swept:
-                _sweep(folder)
+        for folder in () if self.dry_run else map(_folder_of, paths):
+            if folder not in self._swept:
+                with self._lock:
+                    _sweep(Path(folder))
                 self._swept.add(folder)
-            yield
 
     def swap(self, path: Path, old: bytes | None, new: bytes | None) -> None:
         """Put `new` where `old` was read. None stands for no file."""
@@ -77,6 +80,11 @@ class Disk:
             _replay(journal)
         else:
             _put(real, new, real, check)
+
+
+def _folder_of(path: Path) -> str:
+    """Where its drafts go."""
+    return os.path.dirname(os.path.realpath(path) if os.path.islink(path) else path)
 
 
 def _unused(beside: Path, kind: str) -> Path:

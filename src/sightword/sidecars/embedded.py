@@ -23,13 +23,13 @@ def embedded(path: str) -> list[Values]:
                 record = earlier
                 retract(packet, record)
             sources.append(packet.values())
-    whole = keywords.union(sources)
+    xmp = list(sources)
 
     def is_own(field: fields.Field, text: str) -> bool:
         """Programs that save to a picture repeat its XMP in the older blocks, cut to fit."""
         origin = fields.DESCRIPTION if field == fields.TIFF_DESCRIPTION else field
         cut = field == fields.SUBJECT and len(text.encode()) > iptc.LONGEST_KEYWORD - 4
-        repeated = cut and any(keywords.leaf(path).startswith(text) for path in whole)
+        repeated = cut and any(keywords.leaf(path).startswith(text) for path in keywords.union(xmp))
         return not repeated and not record.said(origin, text)
 
     for values in (iptc.values(found.iptc), exif):

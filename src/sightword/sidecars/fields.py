@@ -1,5 +1,6 @@
 """The XMP properties that photo programs keep keywords and captions in."""
 
+from functools import cache
 from typing import NamedTuple
 
 from sightword.errors import SightwordError
@@ -31,8 +32,13 @@ class Field(NamedTuple):
 
     @property
     def tag(self) -> str:
-        prefix, name = self.name.split(":")
-        return f"{{{NAMESPACES[prefix]}}}{name}"
+        return _tag(self.name)
+
+
+@cache
+def _tag(name: str) -> str:
+    prefix, local = name.split(":")
+    return f"{{{NAMESPACES[prefix]}}}{local}"
 
 
 class Item(NamedTuple):

@@ -2,7 +2,8 @@
 
 import re
 import struct
-from mmap import mmap
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
 from typing import NamedTuple
 
 from sightword.sidecars.fields import Refusal
@@ -90,6 +91,12 @@ class Jpeg:
     def _picture(self) -> list[bytes]:
         rest = [x.body for x in self._segments if not x.is_a(XMP) and not x.is_a(MPF)]
         return [*rest, self._data[self._scan :]]
+
+
+def header(path: Path) -> Jpeg:
+    """Only for reading its segments: the pixels are left on the disk."""
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        return Jpeg(data)
 
 
 def _segment(packet: bytes) -> bytes:

@@ -1,5 +1,7 @@
 """Add a result to an XMP packet so that nothing people wrote is lost or hidden, or undo that."""
 
+import hashlib
+import json
 import textwrap
 from collections.abc import Sequence
 
@@ -11,6 +13,7 @@ from sightword.sidecars.record import Entry, Record, digest, mark
 from sightword.sidecars.retract import retract
 
 LONGEST_ALT_TEXT = 250  # IPTC's limit
+RULES = 1  # raised whenever `merged` would treat a packet differently, which voids every seal
 
 
 def merged(
@@ -20,7 +23,7 @@ def merged(
     packet = Packet(data)
     before, record = packet.values(), Record(created=data is None)
     if earlier := Record.read(packet):
-        record = Record(earlier.created, declined=earlier.deleted(packet))
+        record = Record(earlier.created, declined=earlier.deleted(packet), seal=earlier.seal)
         retract(packet, earlier)
     merge = _Merge(packet, record, [packet.values(), *embedded])
     merge.add_keywords(wording.labels_of(result))
@@ -31,7 +34,17 @@ def merged(
     if not earlier and not any(entry.machine for entry in record.entries.values()):
         return data
     record.write(packet)
-    return data if _contents(packet.values()) == _contents(before) else _finished(packet, record)
+    if _contents(after := packet.values()) == _contents(before):
+        return data
+    record.seal = _seal(after, record, result, embedded, immich)
+    record.write(packet)
+    return _finished(packet, record)
+
+
+def is_current(data: bytes, result: Result, embedded: Sequence[Values], immich: bool) -> bool:
+    """A quick test that `merged` would change nothing. If it fails, that may still be so."""
+    record = Record.read(packet := Packet(data))
+    return bool(record and record.seal == _seal(packet.values(), record, result, embedded, immich))
 
 
 def undone(data: bytes | None) -> bytes | None:
@@ -121,6 +134,19 @@ class _Merge:
         )
         self._packet.add(field, copies + machine)
         return entry
+
+
+def _seal(
+    values: Values, record: Record, result: Result, embedded: Sequence[Values], immich: bool
+) -> str:
+    """A hash of all that a merge reads. It outlasts changes to layout and to other properties."""
+    own, *others = (
+        [(field.name, *items) for field, items in source.items() if field != fields.RECORD]
+        for source in (values, *embedded)
+    )
+    said = (result.caption, [tag.label for tag in result.tags])
+    facts = (RULES, own, list(filter(None, others)), vars(record) | {"seal": ""}, said, immich)
+    return hashlib.sha256(json.dumps(facts, default=vars).encode()).hexdigest()[:24]
 
 
 def _contents(values: Values) -> dict[Field, list[str]]:

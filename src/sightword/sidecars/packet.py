@@ -95,10 +95,10 @@ class Packet:
                     detach(block)
 
     def _blocks(self) -> list[Element]:
-        return self._rdf.findall("*")
+        return list(self._rdf.iterchildren("*"))
 
     def _holders(self, field: Field) -> list[Element]:
-        return self._rdf.findall(f"*/{field.tag}")
+        return [x for block in self._blocks() for x in block.iterchildren(field.tag)]
 
     def _new(self, field: Field) -> Element:
         return etree.SubElement(self._new_block() if self._ours is None else self._ours, field.tag)
@@ -122,14 +122,18 @@ class Packet:
 
 
 def _names(block: Element) -> list[str]:
-    names = [*map(str, block.attrib), *(x.tag for x in block.findall("*"))]
+    names = [*map(str, block.attrib), *(x.tag for x in block.iterchildren("*"))]
     return [name for name in names if name not in (f"{RDF}about", "about", LANGUAGE)]
 
 
 def _leaves(holder: Element) -> list[Element]:
-    return [holder] if holder.find("*") is None else holder.findall(f"*/{RDF}li")
+    arrays = list(holder.iterchildren("*"))
+    return [x for array in arrays for x in array.iterchildren(f"{RDF}li")] if arrays else [holder]
 
 
 def _item(leaf: Element) -> Item:
-    text = leaf.get(f"{RDF}value") or leaf.findtext(f".//{RDF}value")  # beside qualifiers
-    return Item(text or str(leaf.xpath("string()")), leaf.get(LANGUAGE, "x-default"))
+    text = leaf.get(f"{RDF}value") or leaf.text
+    if len(leaf):  # qualifiers or comments, which are rare and slow to look through
+        inner = leaf.get(f"{RDF}value") or leaf.findtext(f".//{RDF}value")
+        text = inner or str(leaf.xpath("string()"))
+    return Item(text or "", leaf.get(LANGUAGE, "x-default"))

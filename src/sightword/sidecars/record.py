@@ -39,6 +39,7 @@ class Record:
     created: bool = False  # there was no packet
     entries: dict[str, Entry] = field(default_factory=dict)
     declined: list[str] = field(default_factory=list)  # what someone deleted after we added it
+    seal: str = ""  # of the packet's words as we left them, and of all that they were made from
 
     @classmethod
     def read(cls, packet: Packet) -> "Record | None":
@@ -50,7 +51,8 @@ class Record:
             for entry in entries.values():
                 entry.machine, entry.copies = _texts(entry.machine), _texts(entry.copies)
                 entry.filler = [Item(*_texts(item)) for item in entry.filler]
-            return cls(record["created"], entries, _texts(record["declined"]))
+            declined = _texts(record["declined"])
+            return cls(record["created"], entries, declined, record.get("seal", ""))
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise Refusal("Sightword's record in it is damaged") from error
 

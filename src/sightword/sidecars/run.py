@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from sightword.errors import SightwordError
@@ -11,8 +10,8 @@ from sightword.results import Result
 from sightword.sidecars import merge, plan, text
 from sightword.sidecars.disk import LARGEST_JPEG, Disk, read
 from sightword.sidecars.embedded import check_visible, embedded
-from sightword.sidecars.fields import FAMILY, Refusal
-from sightword.sidecars.jpeg import Jpeg
+from sightword.sidecars.fields import FAMILY, Refusal, Values
+from sightword.sidecars.jpeg import Jpeg, header
 from sightword.sidecars.plan import Job
 from sightword.sidecars.targets import Action, Change, Target, check_target, failure
 
@@ -57,7 +56,7 @@ def _attempt(disk: Disk, job: Job, result: Result | None, immich: bool = False) 
     def edit(packet: bytes | None) -> bytes | None:
         if result is None:
             return merge.undone(packet)
-        return merge.merged(packet, result, [x for y in job.about for x in embedded(y)], immich)
+        return merge.merged(packet, result, _embedded(job), immich)
 
     path = Path(job.file)
     try:
@@ -66,11 +65,14 @@ def _attempt(disk: Disk, job: Job, result: Result | None, immich: bool = False) 
                 return Change(job.photo, job.file, "kept")
             old, new = swapped
             return _change(job, old, new, lambda: (new or b"").decode().strip())
+        disk.recover(path)
+        if _is_done(job, path, result, immich):
+            return Change(job.photo, job.file, "unchanged")
         with disk.turn(path):
             if job.kind == "xmp":
                 old = read(path)
                 new = packet = edit(old)
-            elif result or _bears_our_name(path):
+            else:
                 old = read(path, LARGEST_JPEG) or b""
                 file = Jpeg(old)
                 if result:
@@ -78,21 +80,28 @@ def _attempt(disk: Disk, job: Job, result: Result | None, immich: bool = False) 
                     check_visible(file)
                 packet = edit(file.packet)
                 new = old if packet == file.packet else file.with_packet(packet)
-            else:
-                old = new = packet = None
             disk.swap(path, old, new)
         return _change(job, old, new, lambda: merge.summary(packet))
     except (SightwordError, OSError) as error:
         return failure(job.photo, job.file, error)
 
 
-def _bears_our_name(path: Path) -> bool:
-    """From the header alone, so that undo is quick and silent on photos we never wrote to."""
+def _is_done(job: Job, path: Path, result: Result | None, immich: bool) -> bool:
+    """Most files need nothing. Telling that takes no turn, and of a JPEG only its header."""
     try:
-        with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
-            return FAMILY.encode() in (Jpeg(data).packet or b"")
-    except (Refusal, ValueError):  # no JPEG, or empty
-        return False
+        file = header(path) if job.kind == "jpeg" else None
+        if result is None:  # and undo is silent on JPEGs that we never wrote to
+            return file is not None and FAMILY.encode() not in (file.packet or b"")
+        if file:
+            check_visible(file)
+        packet = file.packet if file else read(path)
+        return packet is not None and merge.is_current(packet, result, _embedded(job), immich)
+    except (Refusal, ValueError):  # the edit gives the cause, if it matters
+        return result is None
+
+
+def _embedded(job: Job) -> list[Values]:
+    return [values for picture in job.about for values in embedded(picture)]
 
 
 def _change(job: Job, old: bytes | None, new: bytes | None, words: Callable[[], str]) -> Change:

@@ -67,13 +67,27 @@ def assert_refused(path, capsys, cause="not Sightword's output", source="a.jpg")
         ("a.CSV", [], '\ufeff"path"'),
         ("a.Json", [], '{"info"'),
         ("a.parquet", ["--format", "jsonl"], LINE),
-        ("a.csv.old", [], "FILE"),
+        ("a.csv.txt", [], "FILE"),
     ],
 )
 def test_the_suffix_chooses_unless_the_option_does(tmp_path, name, option, begins):
     run = start("-o", tmp_path / name, *option)
     assert run.communicate() == ("", "")
     assert (tmp_path / name).read_text("utf-8").startswith(begins)
+
+
+def test_a_suffix_of_no_format_is_remarked_on(tmp_path):
+    assert ".xlsx names no format" in start("-o", tmp_path / "a.xlsx").communicate()[1]
+    assert (tmp_path / "a.xlsx").read_text().startswith("FILE")
+
+
+def test_a_dash_is_standard_output_and_a_slash_makes_no_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert start("-o", "-", "--format", "jsonl").communicate() == (LINE, "")
+    with pytest.raises(SystemExit, match="2"):
+        main(["describe", "a.jpg", "-o", "results/"])
+    assert "is a folder" in capsys.readouterr().err
+    assert not contents(tmp_path)
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -193,7 +207,7 @@ def test_a_run_that_describes_nothing_keeps_earlier_results(tmp_path, capsys):
     call, slip = argparse.Namespace(output=tmp_path / "out.csv", format=None), "no such file"
     assert output.write_results([Result("phtos", error=slip)], None, call) == 1
     assert output.write_results([*OLD, Result("a", error=slip)], None, call) == 1
-    assert "1 of 4 failed" in capsys.readouterr().err
+    assert capsys.readouterr().err.endswith(f"sightword: a: {slip}\nsightword: 1 of 4 failed\n")
     before = contents(tmp_path)
     with pytest.raises(SightwordError, match="'phtos': no such file"):
         output.write_results([Result("phtos", error=slip)], 1, call)

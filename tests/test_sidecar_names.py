@@ -85,11 +85,19 @@ def test_two_pictures_whose_sidecars_are_one_file_clash(tmp_path, link):
     assert (tmp_path / "a.jpg.xmp").read_text() == xmp()
 
 
-@pytest.mark.parametrize("to", ["txt", "lightroom"])
-def test_a_pair_is_described_once_by_its_jpeg(tmp_path, to):
+@pytest.mark.parametrize(
+    ("to", "embed"), [("txt", False), ("lightroom", False), ("lightroom", True)]
+)
+def test_a_pair_is_described_once_by_its_jpeg(tmp_path, to, embed):
     album(tmp_path, "a.cr2 a.jpg")
-    (change,) = write([tmp_path, tmp_path / "a.cr2"], to)
-    assert change.path == str(tmp_path / "a.jpg")
+    changes = write([tmp_path, tmp_path / "a.cr2"], to, embed=embed)
+    assert [change.path for change in changes] == [str(tmp_path / "a.jpg")] * (1 + embed)
+
+
+def test_a_shard_is_refused_once_and_stays_closed(tmp_path, capsys):
+    (shard := tmp_path / "a.tar").write_bytes(b"damage that reading would report")
+    assert main(["write", str(shard), "--to", "txt"]) == 1
+    assert "no place for sidecars" in capsys.readouterr().err
 
 
 def test_bad_inputs_do_not_end_the_run(tmp_path):
@@ -145,7 +153,7 @@ def test_a_dry_run_and_a_second_run_touch_nothing(tmp_path, to, embed):
 
 def test_the_commands(tmp_path, examples, capsys):
     (path := tmp_path / "cat.jpg").write_bytes((examples / "cat.jpg").read_bytes())
-    assert main(["write", str(tmp_path), "--to", "lightroom"]) == 1
+    assert main(["write", str(tmp_path), "--to", "Lightroom"]) == 1
     assert f"{path}: Lightroom reads no sidecar for a JPEG" in capsys.readouterr().err
     assert main(["write", str(tmp_path), "--to", "immich", "--top-k", "1", "--no-caption"]) == 0
     assert capsys.readouterr().out == f"created {path}.xmp: [cat]\n"
@@ -158,8 +166,8 @@ def test_the_commands(tmp_path, examples, capsys):
 
 
 def test_any_name_is_reported_to_a_stream_that_cannot_spell_it(tmp_path):
-    write(photo(tmp_path / "猫.jpg"), "txt")
+    write(photo(tmp_path / "猫\n.jpg"), "txt")
     call = [sys.executable, "-m", "sightword", "undo", tmp_path]
     done = subprocess.run(call, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert done.returncode == 0
-    assert done.stdout.strip().endswith(rb"\u732b.txt")
+    assert done.stdout.strip().endswith(rb"\u732b\n.txt")

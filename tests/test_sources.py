@@ -63,6 +63,13 @@ def test_folders_are_searched_in_order_without_clutter_or_loops():
     assert list(expand(["x.txt", "p", "p/none"])) == ["x.txt", *pictures, empty]
 
 
+def test_a_url_and_a_folder_that_is_all_excluded_are_named_as_such():
+    touch("p/a.jpg")
+    (url, folder), _ = called("https://example.invalid/a.jpg", "p", "--exclude", "p/*.jpg")
+    assert "a URL" in url.cause
+    assert folder.cause == "the folder holds no images that are not excluded"
+
+
 def test_pipes_devices_and_broken_links_are_errors_and_never_opened():
     touch("p/z.jpg")
     os.mkfifo("p/a.jpg")

@@ -7,6 +7,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
+from typing import NoReturn
 
 from sightword.errors import SightwordError
 
@@ -19,16 +21,7 @@ COMMANDS = (
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """0 if all went well, 1 if something failed, 2 for a wrong call."""
-    parser = argparse.ArgumentParser(
-        prog="sightword", description="Name what is in a picture, on your own computer."
-    )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
-        module = import_module(f"sightword.cli.{name.replace('-', '_')}")
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run, parser=command)
-    call = parser.parse_args(arguments)
+    call = _parsed(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream may not spell every name
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     warnings.filterwarnings("ignore", module="PIL")  # of flaws in metadata that change no result
@@ -42,3 +35,36 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def _parsed(arguments: Sequence[str]) -> argparse.Namespace:
+    """Each command has a parser of its own, since subparsers take no options between paths."""
+    if not arguments or arguments[0] not in COMMANDS:
+        _without_command(arguments)
+    name, *rest = arguments
+    module = _module(name)
+    parser = argparse.ArgumentParser(prog=f"sightword {name}", description=module.__doc__)
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run, parser=parser)
+    call, left = parser.parse_known_args(rest)  # first, since the other way overlooks a `--`
+    return parser.parse_intermixed_args(rest) if left else call
+
+
+def _without_command(arguments: Sequence[str]) -> NoReturn:
+    parser = argparse.ArgumentParser(
+        prog="sightword", description="Name what is in a picture, on your own computer."
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for name in COMMANDS:
+        commands.add_parser(name, help=_module(name).__doc__)
+    if parser.parse_args(arguments).version:
+        from sightword.outputs.stamps import version
+
+        print(f"sightword {version()}")
+        parser.exit()
+    parser.exit(2, parser.format_help())
+
+
+def _module(command: str) -> ModuleType:
+    return import_module(f"sightword.cli.{command.replace('-', '_')}")

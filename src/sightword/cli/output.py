@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sightword.cli.messages import make_way, progress, say
 from sightword.errors import SightwordError
 from sightword.outputs import files, table
 from sightword.outputs.formats import FORMATS, Format, choose
@@ -15,7 +16,7 @@ from sightword.results import Result
 
 def add_output(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("-o", "--output", type=Path, metavar="FILE", help="write here, not to standard output")
+    add("-o", "--output", type=_file, metavar="FILE", help="write here, not to standard output")
     suffixes = ", ".join(form.SUFFIX for form in FORMATS.values() if form is not table)
     add("--format", choices=FORMATS, help=f"default: by -o's suffix ({suffixes}), else table")
 
@@ -31,12 +32,13 @@ def check_output(call: argparse.Namespace) -> None:
         call.parser.error(str(error))
     if not files.is_stream(call.output) and _is_input(call.output, call.paths):
         call.parser.error(f"{call.output} could be one of the inputs: choose another name")
+    suffix = call.output.suffix.lower()
+    if not call.format and choose(None, call.output) is table and suffix not in ("", table.SUFFIX):
+        say(f"{suffix} names no format, so {call.output} will be a table of text: see --format")
 
 
 def write_results(results: Iterable[Result], total: int | None, call: argparse.Namespace) -> int:
     """Returns the exit status."""
-    from tqdm import tqdm
-
     path, form = call.output, choose(call.format, call.output)
     earlier = path and not files.is_stream(path) and path.exists() and path.stat().st_size
     shown, count, failed = _on_terminal(path), 0, 0
@@ -50,21 +52,22 @@ def write_results(results: Iterable[Result], total: int | None, call: argparse.N
                 failed += 1
                 cause = f"{result.path!r}: {result.error}"
             if shown:
-                progress.clear()
+                make_way(bar)
+            elif result.error is not None:  # or it would be lost among the rows
+                make_way(bar)
+                say(f"{result.path}: {result.error}")
             yield result
-            progress.update()
+            bar.update()
         if earlier and failed == count:  # as after a typing slip, or with a drive unplugged
             raise SightwordError(f"no picture was described ({cause}), so {path} is left as it was")
 
-    # Not drawn on short runs, and seldom if it is going to a log.
-    pause = 0.1 if sys.stderr.isatty() else 10
-    with tqdm(total=total, unit="photo", delay=2, mininterval=pause, leave=False) as progress:
+    with progress(total) as bar:
         if path:
             files.write(counted(), path, form)
         else:
             _print(counted(), form)
     if failed:
-        print(f"sightword: {failed} of {count} failed", file=sys.stderr)
+        say(f"{failed} of {count} failed")
     return 1 if failed else 0
 
 
@@ -72,8 +75,14 @@ def report_failures(results: Iterable[Result]) -> int:
     """Returns the exit status."""
     failed = [result for result in results if result.error]
     for result in failed:
-        print(table.printable(f"sightword: {result.path}: {result.error}"), file=sys.stderr)
+        say(f"{result.path}: {result.error}")
     return 1 if failed else 0
+
+
+def _file(name: str) -> Path | None:
+    if name.endswith(("/", os.sep)):  # which `Path` would drop
+        raise argparse.ArgumentTypeError(f"{name} is a folder: name a file")
+    return None if name == "-" else Path(name)
 
 
 def _is_input(path: Path, inputs: list[str]) -> bool:

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from sightword.inputs.images import Source
 
 
-def add_paths(parser: argparse.ArgumentParser, how_many: str = "+") -> None:
-    meaning = "an image, a folder, a .tar or .parquet shard, or - for paths on standard input"
+def add_paths(parser: argparse.ArgumentParser, how_many: str = "+", shards: bool = True) -> None:
+    shard = "a .tar or .parquet shard, " if shards else ""
+    meaning = f"an image, a folder, {shard}or - for paths on standard input"
     parser.add_argument("paths", nargs=how_many, metavar="PATH", help=meaning)
     parser.add_argument(
         "--exclude",
@@ -31,13 +32,20 @@ def named(call: argparse.Namespace) -> "Iterable[Source | Unreadable]":
     return chain.from_iterable(given)
 
 
+def found(call: argparse.Namespace) -> "Iterable[Source | Unreadable]":
+    """With folders searched, and shards still closed."""
+    from sightword.inputs.files import find
+
+    return find(named(call), call.exclude)
+
+
 def pictures(call: argparse.Namespace) -> "tuple[Iterable[Source | Unreadable], int | None]":
     """With their number, if it can be known beforehand. If not, they can be read only once."""
-    from sightword.inputs.files import expand, find, is_shard, unpack
+    from sightword.inputs.files import is_shard, unpack
 
     if "-" in call.paths:
-        return expand(named(call), call.exclude), None
-    found = list(find(call.paths, call.exclude))
-    if any(map(is_shard, found)):
-        return unpack(found, call.exclude), None
-    return found, len(found)
+        return unpack(found(call), call.exclude), None
+    listed = list(found(call))
+    if any(map(is_shard, listed)):
+        return unpack(listed, call.exclude), None
+    return listed, len(listed)

@@ -2,10 +2,10 @@
 
 import argparse
 import os
-import sys
 
 import sightword
 from sightword.cli import arguments, output, sources
+from sightword.cli.messages import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,15 +16,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(call: argparse.Namespace) -> int:
     if call.name is None:
-        for name, photos in sightword.taught().items():
+        if not (words := sightword.taught()):
+            say("no word has been taught: give a NAME and a few photos of it")
+        for name, photos in words.items():
             print(f"{name}\t{photos} photo{'s' * (photos > 1)}")
         return 0
     if call.list or not call.paths:
         call.parser.error("give a NAME and a few photos of it, or else only --list")
-    if os.path.isfile(call.name) and os.path.splitext(call.name)[1]:
-        call.parser.error(f"{call.name} is a file: give the NAME first, and then the photos")
+    if _is_path(call.name):
+        call.parser.error(
+            f"{call.name} is a file or a folder: give the NAME first, and then the photos"
+        )
     with arguments.checked(call):
         results = sightword.teach(call.name, sources.pictures(call)[0])
     status, used = output.report_failures(results), sum(not result.error for result in results)
-    print(f"sightword: taught {call.name!r} from {used} photo{'s' * (used > 1)}", file=sys.stderr)
+    say(f"taught {call.name!r} from {used} photo{'s' * (used > 1)}")
     return status
+
+
+def _is_path(name: str) -> bool:
+    """A bare word is a name, even if the folder of its photos is called that too."""
+    if os.path.isdir(name):
+        return bool(os.path.dirname(name))
+    return os.path.isfile(name) and bool(os.path.splitext(name)[1])

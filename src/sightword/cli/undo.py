@@ -6,12 +6,11 @@ from sightword.cli import sources, write
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    sources.add_paths(parser)
+    sources.add_paths(parser, shards=False)
     write.add_dry_run(parser)
 
 
 def run(call: argparse.Namespace) -> int:
     from sightword.sidecars.run import undo
 
-    pictures, _ = sources.pictures(call)
-    return write.report(undo(pictures, dry_run=call.dry_run), call)
+    return write.report(undo(sources.found(call), dry_run=call.dry_run), call)

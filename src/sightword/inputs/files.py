@@ -67,7 +67,8 @@ def _folder(folder: str, excluded: Excluded) -> Iterator[Found]:
     elif shards := [x for x in shards_in(folder) if not excluded(x)]:
         yield from map(_checked, shards)
     else:
-        yield Unreadable(folder, "the folder holds no images")
+        but = " that are not excluded" if excluded else ""
+        yield Unreadable(folder, f"the folder holds no images{but}")
 
 
 def _walk(folder: str, excluded: Excluded) -> Iterator[str | Unreadable]:

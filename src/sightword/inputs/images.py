@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 from dataclasses import dataclass, field
 
@@ -84,6 +85,8 @@ def not_a_file(path: str | os.PathLike[str]) -> str | None:
     try:
         mode = os.stat(path).st_mode
     except (OSError, ValueError):
+        if re.match("https?:/", os.fspath(path)):
+            return "a URL, and Sightword fetches no pictures: download it first"
         return "a link that leads nowhere" if os.path.islink(path) else None
     if stat.S_ISDIR(mode):
         return "a folder, not an image"

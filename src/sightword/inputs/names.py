@@ -36,14 +36,17 @@ class Excluded:
         # "Trip [2019]" is more likely a name than a set of digits.
         self._patterns = {y for x in trimmed for y in (x, glob.escape(x)) if PurePath(y).parts}
 
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
     def __call__(self, path: str | PurePath) -> bool:
-        if not self._patterns:
+        if not self:
             return False
         return any(PurePath(folded(os.path.abspath(path))).match(x) for x in self._patterns)
 
     def within(self, path: str, top: str = "") -> bool:
         """The same for a path that no search led to: its folders below `top` count too."""
-        if not self._patterns:
+        if not self:
             return False
         steps = (PurePath(path), *PurePath(path).parents)
         return any(self(x) for x in steps if x.name and not PurePath(top).is_relative_to(x))

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from sightword.inputs.files import Unreadable
-from sightword.inputs.many import Sources, pictures_in
+from sightword.inputs.files import Unreadable, find, is_shard
+from sightword.inputs.many import Sources, several
 from sightword.inputs.names import is_picture
 from sightword.sidecars.fields import Refusal
 from sightword.sidecars.folder import Folder, is_raw
@@ -28,9 +28,9 @@ def for_writing(images: Sources, to: Target, embed: bool) -> tuple[list[Job], li
     jobs, refused = _plan(images, lambda folder, name: places(folder, name, to, embed))
     if to == "lightroom":  # which shows a RAW and its JPEG as one photo, with the RAW's sidecar
         covered = {os.path.realpath(x): job for job in jobs if job.kind == "xmp" for x in job.about}
-        for change in refused:
-            if job := covered.get(os.path.realpath(change.path)):
-                job.photo = change.path
+        for path in [*(x.path for x in refused), *(x.photo for x in jobs if x.kind == "jpeg")]:
+            if job := covered.get(os.path.realpath(path)):
+                job.photo = path
         refused = [x for x in refused if os.path.realpath(x.path) not in covered]
     return jobs, refused
 
@@ -44,7 +44,7 @@ def _plan(
 ) -> tuple[list[Job], list[Change]]:
     jobs, refused, folder_at = dict[Hashable, Job](), list[Change](), cache(Folder)
     clashes = dict[Hashable, Change]()
-    for image in pictures_in(images):
+    for image in find(several(images)):
         if not isinstance(image, str | os.PathLike):
             cause = image.cause if isinstance(image, Unreadable) else "not a file on disk"
             refused.append(failure(str(getattr(image, "path", "a picture")), None, cause))
@@ -70,7 +70,9 @@ def _plan(
 
 def _check_picture(path: str) -> None:
     os.stat(path)
-    if not os.path.isfile(path) or not is_picture(path):
+    if is_shard(path):
+        raise Refusal("a shard's pictures have no place for sidecars: use describe -o")
+    if not is_picture(path):
         raise Refusal("not a file with a picture's extension")
 
 

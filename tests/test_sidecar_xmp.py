@@ -6,7 +6,7 @@ import shutil
 import pytest
 from albums import CAPTION, actions, edit, files, photo, saying, tags, undo, write, xmp
 
-from sightword.sidecars import fields, merge
+from sightword.sidecars import fields, merge, seal
 from sightword.sidecars.packet import Packet
 
 
@@ -193,7 +193,7 @@ def test_a_seal_holds_only_where_a_merge_would_change_nothing():
                 (packet := Packet(data)).remove(field, packet.items(field)[-1:])
                 data = bytes(packet)
         merged = merge.merged(data, result, [inside], immich)
-        if data and merge.is_current(data, result, [inside], immich):
+        if data and seal.holds(data, result, [inside], immich):
             assert merged == data
             held += 1
         data = merged

@@ -42,13 +42,13 @@ def choose(name: str | None, path: Path | None) -> Format:
 
 def is_replaceable(path: Path) -> bool:
     """True unless the file holds something other than earlier results, such as a photo."""
-    if not path.is_file() or not (now := path.stat()).st_size:
-        return True
-    return _is_ours(path, now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns)
+    from sightword.runtime.cache import signature  # too slow to import for `--help`
+
+    return not path.is_file() or not path.stat().st_size or _is_ours(path, signature(path))
 
 
 @lru_cache(maxsize=1)  # a run asks at its start and at its end, and the answer takes a whole read
-def _is_ours(path: Path, *state: int) -> bool:
+def _is_ours(path: Path, state: str | None) -> bool:
     with path.open("rb") as file:
         for form in FORMATS.values():
             file.seek(0)

@@ -5,11 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from sightword.inputs.formats import raw
+from sightword.inputs.formats.reader import HEIF, JPEG
 from sightword.inputs.names import folded, is_picture
 from sightword.sidecars.fields import Refusal
-
-JPEG = (".jpg", ".jpeg", ".jpe", ".jfif")
-HEIF = (".heic", ".heif", ".hif", ".avif")
 
 
 def is_a(name: str, suffixes: tuple[str, ...]) -> bool:

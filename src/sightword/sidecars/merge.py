@@ -1,7 +1,5 @@
 """Add a result to an XMP packet so that nothing people wrote is lost or hidden, or undo that."""
 
-import hashlib
-import json
 import textwrap
 from collections.abc import Sequence
 
@@ -11,15 +9,15 @@ from sightword.sidecars.fields import Field, Item, Values
 from sightword.sidecars.packet import Packet
 from sightword.sidecars.record import Entry, Record, digest, mark
 from sightword.sidecars.retract import retract
+from sightword.sidecars.seal import seal
 
 LONGEST_ALT_TEXT = 250  # IPTC's limit
-RULES = 1  # raised whenever `merged` would treat a packet differently, which voids every seal
 
 
 def merged(
     data: bytes | None, result: Result, embedded: Sequence[Values], immich: bool
 ) -> bytes | None:
-    """`data` itself if it already says this. None stands for no packet."""
+    """`data` itself if it already says this. None stands for no packet. See `seal.RULES`."""
     packet = Packet(data)
     before, record = packet.values(), Record(created=data is None)
     if earlier := Record.read(packet):
@@ -36,15 +34,9 @@ def merged(
     record.write(packet)
     if _contents(after := packet.values()) == _contents(before):
         return data
-    record.seal = _seal(after, record, result, embedded, immich)
+    record.seal = seal(after, record, result, embedded, immich)
     record.write(packet)
     return _finished(packet, record)
-
-
-def is_current(data: bytes, result: Result, embedded: Sequence[Values], immich: bool) -> bool:
-    """A quick test that `merged` would change nothing. If it fails, that may still be so."""
-    record = Record.read(packet := Packet(data))
-    return bool(record and record.seal == _seal(packet.values(), record, result, embedded, immich))
 
 
 def undone(data: bytes | None) -> bytes | None:
@@ -134,19 +126,6 @@ class _Merge:
         )
         self._packet.add(field, copies + machine)
         return entry
-
-
-def _seal(
-    values: Values, record: Record, result: Result, embedded: Sequence[Values], immich: bool
-) -> str:
-    """A hash of all that a merge reads. It outlasts changes to layout and to other properties."""
-    own, *others = (
-        [(field.name, *items) for field, items in source.items() if field != fields.RECORD]
-        for source in (values, *embedded)
-    )
-    said = (result.caption, [tag.label for tag in result.tags])
-    facts = (RULES, own, list(filter(None, others)), vars(record) | {"seal": ""}, said, immich)
-    return hashlib.sha256(json.dumps(facts, default=vars).encode()).hexdigest()[:24]
 
 
 def _contents(values: Values) -> dict[Field, list[str]]:

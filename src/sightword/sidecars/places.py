@@ -3,17 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from sightword.inputs.formats.reader import HEIF, JPEG
 from sightword.sidecars.fields import Refusal
-from sightword.sidecars.folder import (
-    HEIF,
-    JPEG,
-    Folder,
-    is_a,
-    is_proprietary,
-    is_raw,
-    one_photo,
-    stem,
-)
+from sightword.sidecars.folder import Folder, is_a, is_proprietary, is_raw, one_photo, stem
 from sightword.sidecars.targets import Target
 
 Kind = Literal["txt", "xmp", "jpeg"]

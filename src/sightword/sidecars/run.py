@@ -7,7 +7,7 @@ from pathlib import Path
 from sightword.errors import SightwordError
 from sightword.inputs.many import Sources
 from sightword.results import Result
-from sightword.sidecars import merge, plan, text
+from sightword.sidecars import merge, plan, seal, text
 from sightword.sidecars.disk import LARGEST_JPEG, Disk, read
 from sightword.sidecars.embedded import check_visible, embedded
 from sightword.sidecars.fields import FAMILY, Refusal, Values
@@ -95,7 +95,7 @@ def _is_done(job: Job, path: Path, result: Result | None, immich: bool) -> bool:
         if file:
             check_visible(file)
         packet = file.packet if file else read(path)
-        return packet is not None and merge.is_current(packet, result, _embedded(job), immich)
+        return packet is not None and seal.holds(packet, result, _embedded(job), immich)
     except (Refusal, ValueError):  # the edit gives the cause, if it matters
         return result is None
 

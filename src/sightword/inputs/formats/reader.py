@@ -11,10 +11,10 @@ from sightword.inputs.formats import heic, jpeg, png, raw, tiff
 from sightword.inputs.formats.decoded import Decoded, orientation_of
 from sightword.inputs.limits import HUGE, MISSING, Claim, check_size
 
-SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".gif", ".bmp", ".avif"),
-    *(".jp2", ".ppm", ".pgm", ".heic", ".heif", ".hif", *raw.SUFFIXES),
-)
+JPEG = (".jpg", ".jpeg", ".jpe", ".jfif")
+HEIF = (".heic", ".heif", ".hif", ".avif")
+_OTHERS = (".png", ".webp", ".tif", ".tiff", ".gif", ".bmp", ".jp2", ".ppm", ".pgm")
+SUFFIXES = (*JPEG, *HEIF, *_OTHERS, *raw.SUFFIXES)
 # Bytes a pixel that each decoder takes. Pillow's others include some that start programs (EPS).
 _MEMORY = {
     "PNG": 4,

@@ -17,6 +17,7 @@ from sightword.cli import output
 from sightword.cli.main import main
 from sightword.outputs.files import save
 from sightword.outputs.formats import FORMATS
+from sightword.runtime.cache import atomic
 
 OLD = [Result(f"{i}.jpg", 1, 2, "A cat.", (Tag("cat", 0.9),)) for i in range(3)]
 NEW = [Result("new.jpg", 1, 2, "A dog.")]
@@ -66,13 +67,27 @@ def assert_refused(path, capsys, cause="not Sightword's output", source="a.jpg")
         ("a.CSV", [], '\ufeff"path"'),
         ("a.Json", [], '{"info"'),
         ("a.parquet", ["--format", "jsonl"], LINE),
-        ("a.csv.old", [], "FILE"),
+        ("a.csv.txt", [], "FILE"),
     ],
 )
 def test_the_suffix_chooses_unless_the_option_does(tmp_path, name, option, begins):
     run = start("-o", tmp_path / name, *option)
     assert run.communicate() == ("", "")
     assert (tmp_path / name).read_text("utf-8").startswith(begins)
+
+
+def test_a_suffix_of_no_format_is_remarked_on(tmp_path):
+    assert ".xlsx names no format" in start("-o", tmp_path / "a.xlsx").communicate()[1]
+    assert (tmp_path / "a.xlsx").read_text().startswith("FILE")
+
+
+def test_a_dash_is_standard_output_and_a_slash_makes_no_file(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert start("-o", "-", "--format", "jsonl").communicate() == (LINE, "")
+    with pytest.raises(SystemExit, match="2"):
+        main(["describe", "a.jpg", "-o", "results/"])
+    assert "is a folder" in capsys.readouterr().err
+    assert not contents(tmp_path)
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -192,7 +207,7 @@ def test_a_run_that_describes_nothing_keeps_earlier_results(tmp_path, capsys):
     call, slip = argparse.Namespace(output=tmp_path / "out.csv", format=None), "no such file"
     assert output.write_results([Result("phtos", error=slip)], None, call) == 1
     assert output.write_results([*OLD, Result("a", error=slip)], None, call) == 1
-    assert "1 of 4 failed" in capsys.readouterr().err
+    assert capsys.readouterr().err.endswith(f"sightword: a: {slip}\nsightword: 1 of 4 failed\n")
     before = contents(tmp_path)
     with pytest.raises(SightwordError, match="'phtos': no such file"):
         output.write_results([Result("phtos", error=slip)], 1, call)
@@ -206,6 +221,17 @@ def test_a_link_stays_and_its_target_keeps_its_permissions(tmp_path):
     save(NEW, link)
     assert link.is_symlink()
     assert (target.read_text(), target.stat().st_mode & 0o777) == (LINE, 0o600)
+
+
+def test_two_threads_may_write_one_file(tmp_path):
+    def write(text):
+        with atomic(tmp_path / "out") as draft:
+            draft.write_text(text)
+
+    with atomic(tmp_path / "out") as draft, ThreadPoolExecutor() as pool:
+        draft.write_text("last")
+        pool.submit(write, "first").result()
+    assert contents(tmp_path) == {"out": b"last"}
 
 
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link"])

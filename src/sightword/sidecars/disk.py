@@ -3,16 +3,15 @@
 import json
 import os
 import re
-import shutil
 import stat
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock
 
-from sightword.runtime.cache import cache_folder
+from sightword.runtime.cache import cache_folder, drafted, inherit
 from sightword.sidecars.fields import Refusal
 
 LARGEST_SIDECAR = 64 << 20
@@ -35,20 +34,23 @@ class Disk:
     """One run's access to files. In a dry run it changes nothing."""
 
     def __init__(self, dry_run: bool) -> None:
-        self.dry_run, self._swept = dry_run, set[Path]()
+        self.dry_run, self._swept = dry_run, set[str]()
         self._lock = FileLock(cache_folder() / "write.lock")
 
     @contextmanager
     def turn(self, *paths: Path) -> Iterator[None]:
+        """No other run changes a file meanwhile."""
+        with nullcontext() if self.dry_run else self._lock:
+            self.recover(*paths)
+            yield
+
+    def recover(self, *paths: Path) -> None:
         """Runs take turns, so a draft found in one's own turn is a dead run's."""
-        if self.dry_run:
-            yield
-            return
-        with self._lock:
-            for folder in {Path(os.path.realpath(x)).parent for x in paths} - self._swept:
-                _sweep(folder)
+        for folder in () if self.dry_run else map(_folder_of, paths):
+            if folder not in self._swept:
+                with self._lock:
+                    _sweep(Path(folder))
                 self._swept.add(folder)
-            yield
 
     def swap(self, path: Path, old: bytes | None, new: bytes | None) -> None:
         """Put `new` where `old` was read. None stands for no file."""
@@ -80,28 +82,19 @@ class Disk:
             _put(real, new, real, check)
 
 
+def _folder_of(path: Path) -> str:
+    """Where its drafts go."""
+    return os.path.dirname(os.path.realpath(path) if os.path.islink(path) else path)
+
+
 def _unused(beside: Path, kind: str) -> Path:
     return beside.with_name(f".sightword-{uuid.uuid4().hex}.{kind}")
 
 
 def _put(path: Path, data: bytes, like: Path, check: Callable[[], None]) -> None:
-    draft = _unused(path, "draft")
-    try:
-        with draft.open("xb") as file:
-            if like.exists():
-                if hasattr(os, "chown"):
-                    for owner in ((-1, like.stat().st_gid), (like.stat().st_uid, -1)):
-                        with suppress(OSError):
-                            os.chown(draft, *owner)
-                with suppress(OSError):  # a memory card has no modes
-                    shutil.copystat(like, draft)  # before writing, which renews the time
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        check()  # as late as can be
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with drafted(_unused(path, "draft"), path, check) as draft, draft.open("xb") as file:
+        inherit(draft, like)
+        file.write(data)
 
 
 def _replay(journal: Path) -> None:

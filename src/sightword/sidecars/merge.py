@@ -9,6 +9,7 @@ from sightword.sidecars.fields import Field, Item, Values
 from sightword.sidecars.packet import Packet
 from sightword.sidecars.record import Entry, Record, digest, mark
 from sightword.sidecars.retract import retract
+from sightword.sidecars.seal import seal
 
 LONGEST_ALT_TEXT = 250  # IPTC's limit
 
@@ -16,11 +17,11 @@ LONGEST_ALT_TEXT = 250  # IPTC's limit
 def merged(
     data: bytes | None, result: Result, embedded: Sequence[Values], immich: bool
 ) -> bytes | None:
-    """`data` itself if it already says this. None stands for no packet."""
+    """`data` itself if it already says this. None stands for no packet. See `seal.RULES`."""
     packet = Packet(data)
     before, record = packet.values(), Record(created=data is None)
     if earlier := Record.read(packet):
-        record = Record(earlier.created, declined=earlier.deleted(packet))
+        record = Record(earlier.created, declined=earlier.deleted(packet), seal=earlier.seal)
         retract(packet, earlier)
     merge = _Merge(packet, record, [packet.values(), *embedded])
     merge.add_keywords(wording.labels_of(result))
@@ -31,7 +32,11 @@ def merged(
     if not earlier and not any(entry.machine for entry in record.entries.values()):
         return data
     record.write(packet)
-    return data if _contents(packet.values()) == _contents(before) else _finished(packet, record)
+    if _contents(after := packet.values()) == _contents(before):
+        return data
+    record.seal = seal(after, record, result, embedded, immich)
+    record.write(packet)
+    return _finished(packet, record)
 
 
 def undone(data: bytes | None) -> bytes | None:

@@ -93,7 +93,8 @@ class Model:
         A picture that cannot be read gives a result with an `error`, and the rest go on.
         """
         job = partial(self._describe, *self._description(options))
-        return each_picture([images] if isinstance(images, Sight) else images, job, self.workers)
+        several: Any = [images] if isinstance(images, Sight) else images
+        return each_picture(several, job, self.workers)
 
     def teach(self, name: str, images: Sources) -> list[Result]:
         """Learn a thing from a few photos of it, or add to those that `name` has.

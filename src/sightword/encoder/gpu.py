@@ -28,7 +28,7 @@ class GpuEncoder:
                 "is a CUDA build of PyTorch, or use the CPU."
             )
         # The CPU's own weights, which the heads were trained on, and which need no download.
-        weights = {x: torch.from_numpy(w) for x, w in dequantise(prepared("vision")).items()}
+        weights = {x: torch.tensor(w) for x, w in dequantise(prepared("vision")).items()}
         self._tower = VisionTower(MERGES if fast else None)
         self._tower.load_state_dict(weights)
         self._tower.to(device, torch.float16)

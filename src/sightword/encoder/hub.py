@@ -1,16 +1,15 @@
 """One tower's tensors out of SigLIP 2's 1.5 GB file, from the hub or from a folder."""
 
 import hashlib
-import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
 from tqdm import tqdm
 
+from sightword.encoder.mapping import Span, mapped, read_spans
 from sightword.errors import ModelError
 from sightword.runtime.int8 import Weights
 
@@ -55,46 +54,29 @@ def open_file(name: str) -> Iterator[BinaryIO]:
 
 def read_tower(tower: str, download: Path) -> Weights:
     """The tower's tensors, mapped from `download`, which an interrupted run carries on filling."""
-    prefix = f"{tower}_model."
     with open_file("model.safetensors") as source:
-        spans = _spans(source, prefix)
-        start = min(begin for begin, _, _ in spans.values())
-        size = max(end for _, end, _ in spans.values()) - start
+        spans = _spans(source, tower)
+        start = min(span.start for span in spans.values())
+        size = max(span.end for span in spans.values()) - start
         _copy(source, start, size, download, f"Fetching the {tower} encoder (once)")
 
-    data = np.memmap(download, np.uint8, "r")
     digest = hashlib.sha256()
-    for begin, end, _ in spans.values():
-        digest.update(data[begin - start : end - start].data)
+    with download.open("rb") as file:
+        for span in spans.values():
+            file.seek(span.start - start)
+            for at in range(span.start, span.end, CHUNK):
+                digest.update(file.read(min(CHUNK, span.end - at)))
     if digest.hexdigest() != DIGESTS[tower]:
-        del data  # Windows cannot delete a mapped file
         download.unlink()
         raise ModelError(f"model.safetensors is damaged, or is not that of {REPOSITORY}")
-    return {
-        name: np.asarray(data[begin - start : end - start]).view(np.float32).reshape(shape)
-        for name, (begin, end, shape) in spans.items()
-    }
+    return mapped(download, spans, start)
 
 
-def _spans(source: BinaryIO, prefix: str) -> dict[str, tuple[int, int, list[int]]]:
-    """Each tensor's first byte, end and shape, in name order, from a safetensors header."""
-    length = int.from_bytes(source.read(8), "little")
-    try:
-        header = json.loads(source.read(min(length, CHUNK)))
-    except ValueError:
-        header = {}
-    spans = {
-        name.removeprefix(prefix): (
-            8 + length + entry["data_offsets"][0],
-            8 + length + entry["data_offsets"][1],
-            entry["shape"],
-        )
-        for name, entry in sorted(header.items())
-        if name.startswith(prefix)
-    }
-    if not spans:
-        raise ModelError(f"model.safetensors does not hold the weights of {REPOSITORY}")
-    return spans
+def _spans(source: BinaryIO, tower: str) -> dict[str, Span]:
+    with suppress(ValueError):
+        if spans := read_spans(source, f"{tower}_model."):
+            return spans
+    raise ModelError(f"model.safetensors does not hold the weights of {REPOSITORY}")
 
 
 def _copy(source: BinaryIO, start: int, size: int, path: Path, title: str) -> None:

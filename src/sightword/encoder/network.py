@@ -1,6 +1,7 @@
 """SigLIP 2's two towers in PyTorch, under the names that `encoder.convert` gives their weights."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -73,7 +74,7 @@ class VisionTower(nn.Module):
         self.merges = merges or {}
         self.patch = nn.Parameter(torch.zeros(PATCH_SIZE * PATCH_SIZE * 3, WIDTH))
         self.positions = nn.Parameter(torch.zeros(GRID * GRID, WIDTH))
-        self.blocks = nn.Sequential(*(Block() for _ in range(DEPTH)))
+        self.blocks: Any = nn.ModuleList(Block() for _ in range(DEPTH))
         for i, block in enumerate(self.blocks):
             block.mlp.fc2.upward, block.mlp.fc2.sparse = i < FIRST_SPARSE, i >= FIRST_SPARSE
         self.norm = nn.LayerNorm(WIDTH, eps=1e-6)

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
-from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
 from sightword.encoder import convert, hub
+from sightword.encoder.mapping import mapped, read_spans
 from sightword.errors import ModelError
 from sightword.runtime.cache import atomic, cache_folder
 from sightword.runtime.int8 import Weights, quantise
@@ -18,16 +18,14 @@ SHIPPED = Path(__file__).parent.parent / "weights" / "encoder"
 # Checkpoints record this, and cached files are kept under it. The last number counts changes
 # to preprocessing, calibration, quantisation or the windows: all that heads are trained on.
 IDENTITY = f"siglip2-base-patch16-224-{hub.REVISION[:8]}-int8-1"
-TOKEN_TABLE = "tokens.table"
 
 
 def prepared(tower: str) -> Weights:
-    """All but the text tower's table of tokens, whose 197 MB are read a row at a time."""
     path = prepared_file(tower)
     try:
-        with safe_open(path, "np") as file:
-            return {x: file.get_tensor(x) for x in file.offset_keys() if x != TOKEN_TABLE}
-    except (SafetensorError, OSError) as error:
+        with path.open("rb") as file:
+            return mapped(path, read_spans(file))
+    except (ValueError, KeyError, OSError) as error:
         raise damaged(path) from error
 
 
@@ -72,5 +70,5 @@ def _int8_weights(tower: str, tensors: Weights) -> Weights:
     calibration = load_file(SHIPPED / f"{tower}-calibration.safetensors")
     weights = convert.smooth(float_weights(tower, tensors), calibration)
     if tower == "text":
-        weights[TOKEN_TABLE] = tensors["embeddings.token_embedding.weight"]
+        weights["tokens.table"] = tensors["embeddings.token_embedding.weight"]
     return quantise(weights)

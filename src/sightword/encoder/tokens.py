@@ -30,7 +30,7 @@ class LabelTokenizer:
         self._path, self._lock = cached("tokenizer.sqlite", _index), threading.Lock()
         [(bare,)] = self._rows("SELECT json FROM tokenizer")
         self._tokenizer, self._always = Tokenizer.from_str(bare), json.loads(bare)["model"]["vocab"]
-        # The tower reads its last position and was trained with padding: less of it ruins the vector.
+        # The tower reads its last position, and was trained with padding: less ruins the vector.
         self._tokenizer.enable_padding(length=TEXT_LENGTH)
         self._tokenizer.enable_truncation(TEXT_LENGTH)
 

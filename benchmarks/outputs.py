@@ -5,15 +5,13 @@ python benchmarks/outputs.py [--results 10000]
 
 import argparse
 import random
-import resource
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
-from multiprocessing import get_context
 from pathlib import Path
+
+from parts.processes import in_new_process
 
 from sightword import Box, Result, Tag
 from sightword.outputs.files import save
@@ -33,16 +31,15 @@ def made_up(count: int, boxes: bool) -> Iterator[Result]:
         yield Result(f"photos/2024/IMG_{i:06}.jpg", 6000, 4000, caption, tuple(tags))
 
 
-def trial(name: str, count: int, boxes: bool) -> tuple[float, float, float]:
-    """Seconds for a new file, imports included; seconds to replace it; peak megabytes."""
+def trial(name: str, count: int, boxes: bool) -> list[float]:
+    """Seconds for a new file, imports included, and to replace it."""
     seconds = []
     with tempfile.TemporaryDirectory() as folder:
         for _ in range(2):
             start = time.perf_counter()
             save(made_up(count, boxes), Path(folder, "results"), name)
             seconds.append(time.perf_counter() - start)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return *seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    return seconds
 
 
 def main() -> None:
@@ -51,13 +48,12 @@ def main() -> None:
     count = parser.parse_args().results
     print("| Format | Boxes | New file, s | Replacing it, s | Peak MB | With a tenth as many |")
     print("|---|---|---|---|---|---|")
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
-        for name in FORMATS:
-            for boxes in (False, True):
-                new, again, peak = fresh.submit(trial, name, count, boxes).result()
-                *_, few = fresh.submit(trial, name, count // 10, boxes).result()
-                figures = f"{new:.2f} | {again:.2f} | {peak:.0f} | {few:.0f}"
-                print(f"| {name} | {'yes' if boxes else 'no'} | {figures} |")
+    for name in FORMATS:
+        for boxes in (False, True):
+            (new, again), peak = in_new_process(trial, name, count, boxes)
+            _, few = in_new_process(trial, name, count // 10, boxes)
+            figures = f"{new:.2f} | {again:.2f} | {peak:.0f} | {few:.0f}"
+            print(f"| {name} | {'yes' if boxes else 'no'} | {figures} |")
 
 
 if __name__ == "__main__":

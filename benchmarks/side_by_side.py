@@ -13,8 +13,8 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
+from parts.smolvlm import SmolVLM
 from PIL import Image, ImageDraw, ImageOps
-from smolvlm import SmolVLM
 
 import sightword
 from sightword.inputs.files import expand
@@ -27,7 +27,8 @@ WIDTH, PICTURE, HEIGHT = 300, 210, 340
 def write_sheets(paths: list[str], out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     if not (cached := out / "smolvlm.json").exists():  # it takes minutes
-        cached.write_text(json.dumps(dict(zip(paths, SmolVLM()(paths), strict=True))))
+        smolvlm = SmolVLM()
+        cached.write_text(json.dumps({path: smolvlm([path])[0] for path in paths}))
     theirs, pairs = json.loads(cached.read_text()), []
     for result in sightword.load().describe_many(paths):
         pair = [("sightword", result.caption), ("smolvlm", theirs[result.path])]

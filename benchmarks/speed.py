@@ -1,110 +1,86 @@
-"""Time Sightword beside SigLIP 2 zero-shot in `transformers` and SmolVLM-256M, from file to result.
+"""Time every feature through every interface, and then Sightword beside two other systems.
 
-    python benchmarks/speed.py FOLDER [--photos 96] [--rounds 4]
+    python benchmarks/speed.py DATA/eval/coco DATA/eval/things -o speed
 
-Run it on an idle Linux or macOS machine, with the `train` extra installed.
+Each folder holds JPEGs and references, as for `sightword evaluate`. Run it on an idle Linux or
+macOS machine, with the `dev` extra. The whole grid takes hours on two cores, and 17 GB of temporary
+files. The options choose a part of it. Rows that the output folder has already are not run again.
 """
 
 import argparse
-import os
-import statistics
-import subprocess
-import sys
-import time
-from collections.abc import Callable
-from functools import partial
+import json
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from smolvlm import SmolVLM
+from parts import features, photos, report
+from parts.processes import command, in_new_process
 
-import sightword
-from sightword.checkpoint import SHIPPED
-from sightword.encoder.hub import REPOSITORY, REVISION
-from sightword.inputs.files import expand
 from sightword.runtime.parallel import cores
-from sightword.vocabulary.vocabulary import Vocabulary
 
-Job = Callable[[list[str]], object]
-
-
-def command(paths: list[str]) -> tuple[float, float]:
-    """Seconds and peak megabytes of a new process."""
-    start = time.perf_counter()
-    call = [sys.executable, "-m", "sightword", "describe", "--no-store", *paths]
-    process = subprocess.Popen(call, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("sightword describe failed")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e6
+SIZES = ("small", "24MP")
 
 
-def zero_shot(sample: list[str]) -> tuple[Job, int]:
-    """The peer at its best batch size, with as many labels as ours, embedded beforehand."""
-    import torch
-    from PIL import Image
-    from transformers import AutoImageProcessor, AutoModel
+class Log:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        self.rows = [json.loads(line) for line in path.read_text().splitlines()]
 
-    processor = AutoImageProcessor.from_pretrained(REPOSITORY, revision=REVISION)
-    tower = AutoModel.from_pretrained(REPOSITORY, revision=REVISION).vision_model
-    labels = torch.tensor(Vocabulary.load(SHIPPED / "vocabulary").vectors)
+    def has(self, key: dict[str, Any]) -> bool:
+        return any(key.items() <= row.items() for row in self.rows)
 
-    @torch.inference_mode()
-    def job(paths: list[str], batch: int) -> None:
-        for start in range(0, len(paths), batch):
-            images = [Image.open(path).convert("RGB") for path in paths[start : start + batch]]
-            vectors = tower(**processor(images, return_tensors="pt")).pooler_output
-            (vectors @ labels.T).topk(10)
-
-    job(sample[:2], 2)
-    batch = min((1, 4, 16), key=lambda size: seconds(partial(job, batch=size), sample))
-    return partial(job, batch=batch), batch
+    def add(self, row: dict[str, Any]) -> None:
+        self.rows.append(row)
+        with self._path.open("a") as file:
+            print(json.dumps(row), file=file)
 
 
-def seconds(job: Job, paths: list[str]) -> float:
-    start = time.perf_counter()
-    job(paths)
-    return (time.perf_counter() - start) / len(paths)
+def time_features(call: argparse.Namespace, log: Log) -> None:
+    jpegs = [x for x in photos.found_in(*call.folders) if x.suffix.lower() in (".jpg", ".jpeg")]
+    jobs = [(x, y) for x in call.features for y in features.OFFERED[x] if y in call.interfaces]
+    for count, size in product(call.counts, call.sizes):
+        keys = ({"feature": x, "interface": y, "count": count, "size": size} for x, y in jobs)
+        if not (missing := [key for key in keys if not log.has(key)]):
+            continue
+        with TemporaryDirectory() as scratch:
+            paths, _ = in_new_process(
+                photos.fill, Path(scratch, "photos"), jpegs, count, size != "small"
+            )
+            for key in missing:
+                log.add(key | features.measure(key["feature"], key["interface"], paths)._asdict())
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder")
-    parser.add_argument("--photos", type=int, default=96)
-    parser.add_argument("--rounds", type=int, default=4)
-    call = parser.parse_args()
-    paths = [path for path in expand([call.folder]) if isinstance(path, str)][: call.photos]
-    print(f"{len(paths)} photos, {cores()} cores")
-
-    # First, because a child's peak memory starts from its parent's.
-    command(paths[:1])
-    times, memory = zip(*(command([path]) for path in paths[:5]), strict=True)
-    print(f"command, one photo: {statistics.median(times):.2f} s, {max(memory):.0f} MB")
-    print("command, all photos: {:.1f} s, {:.0f} MB".format(*command(paths)))
-
-    model, (peer, batch) = sightword.load(), zero_shot(paths[:16])
-    jobs: dict[str, Job] = {
-        f"transformers zero-shot, batch {batch}": peer,
-        "tags": lambda x: list(model.describe_many(x, caption=False)),
-        "tags and caption": lambda x: list(model.describe_many(x)),
-        "tags and caption, one at a time": lambda x: [model.describe(path) for path in x],
-    }
-    jobs["tags and caption, with a mention"] = lambda x: list(
-        model.describe_many(x, mention="okapi")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    labels = list(Vocabulary.load(SHIPPED / "vocabulary").index)[:1000]
-    for name, more in (("boxes", {"boxes": True}), ("1,000 labels", {"labels": labels})):
-        jobs[f"tags and caption, with {name}"] = lambda x, y=more: list(model.describe_many(x, **y))
-    for job in jobs.values():
-        job(paths[:2])
-    # Taking turns on shares of the photos spreads a machine's slow moments over all of them.
-    shares = [paths[i :: call.rounds] for i in range(call.rounds)]
-    rounds = [[seconds(job, share) for job in jobs.values()] for share in shares]
-    means = [statistics.fmean(column) for column in zip(*rounds, strict=True)]
-    for name, mean in zip(jobs, means, strict=True):
-        print(f"{name}: {1000 * mean:.0f} ms a photo, {means[0] / mean:.2f}x")
-    smolvlm = SmolVLM()
-    smolvlm(paths[:1])
-    print(f"SmolVLM-256M, a caption: {1000 * seconds(smolvlm, paths[:8]):.0f} ms a photo")
+    add = parser.add_argument
+    add("folders", nargs="+", type=Path, metavar="FOLDER")
+    add("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    add("--features", nargs="*", choices=features.OFFERED, default=features.OFFERED)
+    add("--interfaces", nargs="+", choices=features.INTERFACES, default=features.INTERFACES)
+    add("--counts", nargs="+", type=int, default=(1, 100, 2000), metavar="N")
+    add("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    add("--peers", type=int, default=100, metavar="N", help="photos from each folder, or 0 to skip")
+    call = parser.parse_args()
+    timed, compared = (Log(call.output / f"{name}.jsonl") for name in ("features", "peers"))
+
+    in_new_process(features.prepare)
+    helps = sorted(command("--help").seconds for _ in range(5))
+    print(f"{cores()} cores. `sightword --help` takes {helps[2]:.2f} s.\n", flush=True)
+    time_features(call, timed)
+    print(report.features_table(timed.rows), flush=True)
+    if call.peers and not compared.rows:
+        from parts.peers import compare  # last, since PyTorch would count in every child's memory
+
+        for row in list(compare(call.folders, call.peers)):
+            compared.add(row)
+    if compared.rows:
+        print(f"\n{report.peers_table(compared.rows)}")
+        report.plot(compared.rows, call.output / "speed.png")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ for small files that are all different, each with a random embedding. Both jobs 
 
 import hashlib
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +15,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from parts.processes import command
 
 import sightword
 from sightword.runtime.cache import signature
@@ -46,17 +46,10 @@ def fill(photo: str, top: Path) -> None:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def command(*words: object) -> float:
-    start = time.perf_counter()
-    call = [sys.executable, "-m", "sightword", *map(str, words)]
-    subprocess.run(call, check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
 def main(photo: str, top: Path) -> None:
     fill(photo, top)
     print(f"the store: {tables.summary()['bytes'] / 1e6:.0f} MB")
-    again = command("describe", top / "2000", "--format", "jsonl")
+    again = command("describe", top / "2000", "--format", "jsonl").seconds
     print(f"sightword describe, 10,000 stored photos: {again:.2f} s")
     model = sightword.load(store=True)
     model.search(f"something new at {time.time()}", [])  # which loads the text tower
@@ -65,9 +58,8 @@ def main(photo: str, top: Path) -> None:
         matches = model.search(f"{text} {os.getpid()}", top)
         assert len(matches.found) == 20 and not matches.failed
         print(f"model.search, 100,000 stored photos: {time.perf_counter() - start:.2f} s")
-    print(
-        f"sightword search, with new words: {command('search', f'kite {time.time()}', top):.2f} s"
-    )
+    cold = command("search", f"kite {time.time()}", top).seconds
+    print(f"sightword search, with new words: {cold:.2f} s")
 
 
 if __name__ == "__main__":

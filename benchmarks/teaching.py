@@ -8,12 +8,12 @@ among the other heads' training data, and are passed over.
 
 import os
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import fmean
+
+from parts.processes import command
 
 import sightword
 from sightword.training.recogniser import TRIALS
@@ -29,12 +29,7 @@ def main(caltech: Path, coco: Path) -> None:
 
     starts, ends = ("zor", "quib", "vex", "plim", "dro"), ("blat", "nik", "ado", "fum")
     names = dict(zip(TRIALS, (a + b for a in starts for b in ends), strict=True))
-    seconds = []
-    for thing, name in names.items():
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "sightword", "teach", name, *photos(thing)[:SHOTS]]
-        subprocess.run(command, check=True, capture_output=True)
-        seconds.append(time.perf_counter() - start)
+    seconds = [command("teach", name, *photos(x)[:SHOTS]).seconds for x, name in names.items()]
 
     model, rows = sightword.load(), []
     others = [{x.label for x in result.tags} for result in model.describe_many(coco, caption=False)]

@@ -121,3 +121,11 @@ def test_a_notebook_shows_text_as_text_even_when_the_file_is_gone():
     assert "<script" not in result._repr_html_()
     with pytest.raises(ImageError):
         result.draw()
+
+
+def test_a_second_run_does_not_draw_on_the_drawings(examples, tmp_path, capsys):
+    Image.open(examples / "cat.jpg").save(tmp_path / "cat.png")
+    for _ in range(2):
+        assert main(["describe", str(tmp_path), "--draw", str(tmp_path), "--format", "jsonl"]) == 0
+        assert len(capsys.readouterr().out.splitlines()) == 1
+    assert len(list(tmp_path.iterdir())) == 2

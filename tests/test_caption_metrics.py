@@ -133,3 +133,15 @@ def test_meteor_runs_through_the_toolkit_or_says_what_it_needs(tmp_path):
         return
     same, other = sightword.evaluate(references=references, predictions=files, meteor=True).values()
     assert same["meteor"] == 100 > other["meteor"] > 0
+
+
+def test_instances_are_taken_from_beside_the_references_alone(tmp_path, monkeypatch):
+    (tmp_path / "set").mkdir()
+    references = save(tmp_path / "set" / "a.json", coco([["a dog runs"], ["two red buses"]]))
+    predictions = save(tmp_path / "b.json", results(["a dog", "a bus"]))
+    (tmp_path / "instances.json").write_text("another set's")
+    monkeypatch.chdir(tmp_path)
+    (figures,) = sightword.evaluate(references=references, predictions=predictions).values()
+    assert "chair_s" not in figures
+    with pytest.raises(sightword.DataError, match="this is a COCO data set"):
+        sightword.evaluate(references=references, predictions=references)

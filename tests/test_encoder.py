@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import torch
 from huggingface_hub import snapshot_download
 from PIL import Image
 from safetensors.numpy import load_file, save_file
+from tokenizers import Tokenizer
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
 from sightword import ModelError
@@ -16,6 +18,7 @@ from sightword.checkpoint import SHIPPED
 from sightword.encoder import hub
 from sightword.encoder.prepare import IDENTITY, prepared
 from sightword.encoder.text import TEMPLATE
+from sightword.encoder.tokens import LONGEST, LabelTokenizer
 from sightword.encoder.vision import ImageEncoder
 from sightword.encoder.windows import region_boxes, window_mask
 from sightword.inputs.images import read_picture
@@ -110,3 +113,33 @@ def test_a_folder_with_other_weights_or_none_is_refused(tmp_path, monkeypatch):
     with pytest.raises(ModelError, match="is not that of google/siglip2"):
         prepared("vision")
     assert [path.suffix for path in (tmp_path / "cache").rglob("vision*")] in ([], [".lock"])
+
+
+def test_the_tokenizer_on_disk_splits_texts_as_the_whole_one_does(snapshot):
+    whole, ours = Tokenizer.from_file(str(snapshot / "tokenizer.json")), LabelTokenizer()
+    whole.enable_truncation(64)
+    draw, pieces = random.Random(0), sorted(whole.get_vocab())
+    texts = [
+        "".join(draw.choices(pieces, k=draw.randrange(9))).replace("▁", " ") for _ in range(200)
+    ]
+    texts += [
+        "a photo of a dog.",
+        "猫と犬",
+        "<eos> a <b>x</b>\t\n  ",
+        "\U0010ffff \"'%",
+        " " * 40,
+        "ab " * 70,
+    ]
+    assert [ours(text) for text in texts] == [whole.encode(text).ids for text in texts]
+    assert max(map(len, pieces)) == LONGEST
+
+
+@pytest.mark.parametrize("kept", [0, 5, 500, -1])
+def test_a_cached_encoder_that_is_cut_short_is_named(tmp_path, monkeypatch, kept):
+    monkeypatch.setenv("SIGHTWORD_CACHE", str(tmp_path))
+    (path := tmp_path / IDENTITY / "vision.safetensors").parent.mkdir()
+    save_file({"a": np.ones((20, 20), np.float32), "b": np.ones((9, 9), np.int8)}, path)
+    np.testing.assert_equal(prepared("vision"), load_file(path))
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(ModelError, match="the cached encoder is damaged"):
+        prepared("vision")

@@ -215,3 +215,9 @@ def test_odd_options_beside_a_real_photo_never_give_a_server_error(client, cat):
             )
             assert answer.status_code in (200, 422), (name, value)
             assert bool(json.loads(answer.text)["error"]) == (answer.status_code == 422)
+
+
+def test_a_list_of_labels_is_read_as_a_file_of_them_is(client, cat):
+    form = {"labels": '\ufeff# pets\r\n"cat",,\r\n\r\ndog\r\n', "min_score": 0, "caption": False}
+    tags = client.post("/describe", data=form, files=cat).json()["tags"]
+    assert [tag["label"] for tag in tags] == ["cat", "dog"]

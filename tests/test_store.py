@@ -211,3 +211,15 @@ def test_runs_that_are_killed_or_side_by_side_end_as_an_unbroken_one(tmp_path, e
     with closing(sqlite3.connect(tables.store_file())) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert tables.summary()["results"] == 30
+
+
+def test_fast_results_are_kept_apart_and_cost_search_none_of_its_embeddings(album, looks):
+    usual, fast = sightword.load(store=True), sightword.load(store=True, fast=True)
+    cat, coffee = album / "cat.jpg", album / "coffee.jpg"
+    first, second = usual.describe(cat), fast.describe(cat)
+    assert first != second and (usual.describe(cat), fast.describe(cat)) == (first, second)
+    fast.describe(coffee)
+    assert looks() == 3
+    assert len(fast.search("cat", [cat, coffee]).found) == 2 and looks() == 0
+    assert usual.search("cat", cat).found and looks() == 0
+    assert usual.search("cat", coffee).found and looks() == 1

@@ -9,12 +9,15 @@ import subprocess
 import sys
 import textwrap
 
+import numpy as np
+import pyarrow
 import pytest
 import torch
 import transformers
 from conftest import ROOT
 from PIL import Image
 from pyarrow import parquet
+from safetensors.numpy import load_file
 from toys import save_encoder, save_llama
 
 import sightword
@@ -23,12 +26,15 @@ from sightword.checkpoint import SHIPPED
 from sightword.cli.main import main
 from sightword.describing.heads import PARTS
 from sightword.encoder.patches import PatchEncoder
+from sightword.encoder.prepare import prepared
+from sightword.encoder.vision import ImageEncoder
 from sightword.experiments import tables
 from sightword.inputs.images import read_picture
 from sightword.nxtp.network import Network
 from sightword.nxtp.prompts import PROMPTS
+from sightword.runtime.graph import Graph
 from sightword.settings import LocatorSettings, Settings
-from sightword.training import recipe
+from sightword.training import adapters, recipe
 from sightword.training.locator import corpus, names, teacher
 from sightword.training.locator import recipe as locator_recipe
 from sightword.training.nxtp import train as nxtp
@@ -289,3 +295,19 @@ def test_the_whole_recipe_runs_on_a_few_photos(tmp_path, data, examples, llama, 
     result = sightword.load(folder).describe(examples / "cat.jpg", min_score=0, boxes=True)
     assert len(result.tags) == 10 and any(tag.boxes for tag in result.tags)
     assert any("cat" in tag.label for tag in result.tags)
+
+
+def test_adapters_are_trained_exported_and_run(tmp_path, examples, monkeypatch):
+    (tmp_path / "train").mkdir()
+    content = (examples / "cat.jpg").read_bytes()
+    parquet.write_table(pyarrow.table({"image": [content] * 3}), tmp_path / "train" / "a.parquet")
+    monkeypatch.setattr(adapters, "FILES", ["a"])
+    monkeypatch.setattr(adapters, "BATCH", 1)
+    adapters.make_adapters(tmp_path, tmp_path)
+    trained, pixels = load_file(tmp_path / "vision-fast.safetensors"), read_picture(content).pixels
+    untrained = {name: 0 * w for name, w in trained.items()}
+    graphs = (
+        Graph(tmp_path / "vision-fast.onnx", prepared("vision") | x) for x in (trained, untrained)
+    )
+    after, before = (np.vdot(x(pixels[None])[0], ImageEncoder()(pixels)) for x in graphs)
+    assert after > before

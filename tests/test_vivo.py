@@ -354,3 +354,22 @@ def test_pieces_become_a_sentence(pieces, expected):
 def test_words_split_as_in_bert(text):
     oracle = Tokenizer(WordPiece(PIECES.ids, unk_token="[UNK]"))
     assert PIECES.split(text) == [i for word in text.split() for i in oracle.encode(word).ids]
+
+
+def test_corruption_masks_eight_pieces_in_ten_replaces_one_and_keeps_one():
+    pieces = pretraining.corrupted(torch.full((20_000,), 999), 900)
+    shares = [(pieces == x).float().mean().item() for x in (MASK, 999)]
+    assert shares == pytest.approx([0.8, 0.1], abs=0.01) and len(pieces.unique()) > 700
+
+
+def test_no_colour_comes_before_a_person_unless_the_user_asks(vocabulary):
+    pieces = Pieces([*SPECIAL, *"a black young guy women shirt with".split()])
+    wording = Wording(pieces, len(pieces.names), vocabulary)
+
+    def allows(text, asked=()):
+        *said, last = pieces.split(text)
+        return wording.rules([], [], asked)(tuple(said))[last]
+
+    assert not any(map(allows, ("a black guy", "a black young guy", "black women")))
+    assert all(map(allows, ("a black shirt", "a young guy", "a black shirt with a guy")))
+    assert allows("a black guy", [Tag("black guy", 1)])

@@ -20,12 +20,17 @@ COLUMNS = 4
 def check_drawing(path: Path) -> None:
     if path.suffix.lower() != ".png":
         raise SightwordError(f"{path} will be a PNG file, so its name must end in .png")
-    if not path.exists():
-        return
-    with suppress(OSError), Image.open(path, formats=["PNG"]) as image:
-        if MARK.items() <= image.info.items():
-            return
-    raise SightwordError(f"{path} exists and is not Sightword's drawing: choose another name")
+    if path.exists() and not is_drawing(path):
+        raise SightwordError(f"{path} exists and is not Sightword's drawing: choose another name")
+
+
+def is_drawing(path: Path) -> bool:
+    with (
+        suppress(OSError, Image.DecompressionBombError),
+        Image.open(path, formats=["PNG"]) as image,
+    ):
+        return MARK.items() <= image.info.items()
+    return False
 
 
 def drawing(path: Path) -> AbstractContextManager[Path]:

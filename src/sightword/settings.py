@@ -97,6 +97,9 @@ class CaptionerSettings(Checked):
         "15% of tags, with or without matching, or one piece",
         among="matching fixed one",
     )
+    corrupt: bool = _setting(
+        False, "as BERT does, replace a tenth of those pieces, and keep a tenth"
+    )
     tag_set: int = _setting(0, "pre-train on only so many of the commonest tags, or 0 for all")
     predicted_tags: bool = _setting(True, "pre-train on predicted tags as well as true ones")
 

@@ -43,7 +43,7 @@ def run(call: argparse.Namespace) -> int:
         call.parser.error("--draw and --device cuda work on one machine, not with --ray")
     if call.ray:
         return _run_on_ray(call, options)
-    pictures, total = sources.pictures(call)
+    pictures, total = sources.pictures(call, partial(_was_drawn, call.draw) if call.draw else None)
     describe = partial(_drawn if call.draw else describing.described, call, options)
     shown = choose(call.format, call.output) is html
     results = _with_members(describe, pictures) if shown else describe(pictures)
@@ -55,6 +55,17 @@ def _with_members(describe: Callable[[Any], Iterator[Result]], pictures: Any) ->
     first, second = tee(pictures)
     return (
         replace(x, preview=getattr(next(second, None), "content", None)) for x in describe(first)
+    )
+
+
+def _was_drawn(folder: Path, path: str) -> bool:
+    """The drawings' folder may lie among the photos, where a second run would find them."""
+    from sightword.drawings import is_drawing
+
+    return (
+        Path(path).parent.resolve() == folder.resolve()
+        and Path(path).is_file()
+        and is_drawing(Path(path))
     )
 
 
@@ -76,9 +87,8 @@ def _drawn(call: argparse.Namespace, options: Options, pictures: Any) -> Iterato
 def _loaded(call: argparse.Namespace, options: Options) -> Any:
     """With all that the options need, so that downloads show progress, and faults their cause."""
     with arguments.checked(call):
-        (model := sightword.load(call.model, fast=call.fast, device=call.device)).describe_many(
-            [], **vars(options)
-        )
+        model = sightword.load(call.model, fast=call.fast, device=call.device)
+        model.describe_many([], **vars(options))
     return model
 
 

@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(call: argparse.Namespace) -> int:
     from sightword.evaluation.suite import Suite
+    from sightword.outputs.stamps import version
 
     with arguments.checked(call):
         Options(call.top_k, beam=call.beam)
@@ -58,8 +59,10 @@ def run(call: argparse.Namespace) -> int:
         for folder in call.folders:  # so that a fault in the last wastes no time on the first
             Suite.read(folder, Path(call.references) if call.references else None)
     options = {x: y for x, y in vars(call).items() if x not in ("folders", "run", "parser")}
+    settings = {x: y for x, y in options.items() if y and x != "predictions"}
     for folder in call.folders or [Path()]:
         for system, figures in sightword.evaluate(folder, **options).items():
             rounded = {name: round(value, 4) for name, value in figures.items()}
-            print(json.dumps({"folder": str(folder), "system": system, **rounded}), flush=True)
+            row = {"folder": str(folder), "system": system, **rounded, "version": version()}
+            print(json.dumps(row | {"settings": settings}, default=str), flush=True)
     return 0

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
@@ -39,13 +39,16 @@ def found(call: argparse.Namespace) -> "Iterable[Source | Unreadable]":
     return find(named(call), call.exclude)
 
 
-def pictures(call: argparse.Namespace) -> "tuple[Iterable[Source | Unreadable], int | None]":
+def pictures(
+    call: argparse.Namespace, skip: Callable[[str], bool] | None = None
+) -> "tuple[Iterable[Source | Unreadable], int | None]":
     """With their number, if it can be known beforehand. If not, they can be read only once."""
     from sightword.inputs.files import is_shard, unpack
 
+    kept = (x for x in found(call) if not (skip and isinstance(x, str) and skip(x)))
     if "-" in call.paths:
-        return unpack(found(call), call.exclude), None
-    listed = list(found(call))
+        return unpack(kept, call.exclude), None
+    listed = list(kept)
     if any(map(is_shard, listed)):
         return unpack(listed, call.exclude), None
     return listed, len(listed)

@@ -67,11 +67,16 @@ def _endings(name: str) -> list[tuple[str, ...]]:
 
 
 def _entries(path: Path) -> Iterator[tuple[str, str, Any, Any]]:
+    advice = f"{path}: predictions are JSON or JSON lines, as `describe -o FILE.jsonl` writes them"
+    if path.suffix.lower() in (".csv", ".parquet", ".html"):
+        raise DataError(advice)
     text = decoded(path.read_bytes(), str(path))
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError):
         whole = None
+    if isinstance(whole, dict) and {"images", "annotations"} <= whole.keys():
+        raise DataError(f"{advice}, and this is a COCO data set")
     if isinstance(whole, dict) and not set(map(field_name, whole)) & set(NAMES):
         for name, said in whole.items():
             listed, sentence = (None, said) if isinstance(said, str) else (said, None)

@@ -7,8 +7,8 @@ from queue import SimpleQueue
 import numpy as np
 import torch
 
-from sightword.encoder.network import MERGES, VisionTower
-from sightword.encoder.prepare import prepared
+from sightword.encoder.network import VisionTower
+from sightword.encoder.prepare import vision_tower
 from sightword.encoder.vision import Features
 from sightword.errors import ModelError
 from sightword.runtime.int8 import dequantise
@@ -28,8 +28,8 @@ class GpuEncoder:
                 "is a CUDA build of PyTorch, or use the CPU."
             )
         # The CPU's own weights, which the heads were trained on, and which need no download.
-        weights = {x: torch.tensor(w) for x, w in dequantise(prepared("vision")).items()}
-        self._tower = VisionTower(MERGES if fast else None)
+        weights = {x: torch.tensor(w) for x, w in dequantise(vision_tower(fast)).items()}
+        self._tower = VisionTower(fast)
         self._tower.load_state_dict(weights)
         self._tower.to(device, torch.float16)
         self._device, self._lock = device, threading.Lock()

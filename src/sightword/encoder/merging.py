@@ -3,21 +3,48 @@
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn import functional
 
-NEIGHBOURS = 3
+from sightword.encoder.convert import WIDTH
+from sightword.layers import Linear
+
+NEIGHBOURS = 6
+UNITS = 48  # in an adapter
+PULL = 0.7  # a group draws attention as its size to this power; ToMe's 1 does worse here
 
 
 class Groups(NamedTuple):
     owners: Tensor  # [batch, patches]: the token that stands for each patch
     sizes: Tensor  # [batch, tokens]: how many patches each stands for
 
+    @property
+    def bias(self) -> Tensor:
+        """For attention's logits, [batch, tokens, tokens]."""
+        return (PULL * self.sizes.log())[:, None].expand(-1, self.sizes.shape[1], -1)
+
+
+class Adapter(nn.Module):
+    """Beside a frozen block, it learns to make up for some of what merging takes from it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.down = Linear(WIDTH, UNITS, per_token=False)
+        self.size = nn.Parameter(0.3 * torch.randn(UNITS))
+        self.up = Linear(UNITS, WIDTH, bias=False, per_token=False)
+        nn.init.zeros_(self.up.weight)
+
+    def forward(self, x: Tensor, groups: Groups) -> Tensor:
+        # The two factors bring the smoothed input to unit variance, and the output to a block's.
+        units = self.down(12 * x) + groups.sizes.log().to(x.dtype)[..., None] * self.size
+        return self.up(0.1 * functional.gelu(units, approximate="tanh"))
+
 
 def merge(x: Tensor, groups: Groups | None, count: int) -> tuple[Tensor, Groups]:
     """[batch, tokens, width] to [batch, count, width], each the mean of its group's patches."""
     tokens = x.float()  # squared distances would overflow half precision
     sizes = groups.sizes if groups else torch.ones_like(tokens[..., 0])
-    joins = _joins(_costs(tokens, sizes), count)
+    joins = _joins(_costs(tokens.detach(), sizes), count)
     weights = (joins[:, None] == torch.arange(count, device=x.device)[:, None]) * sizes[:, None]
     merged = Groups(joins.gather(1, groups.owners) if groups else joins, weights.sum(-1))
     return ((weights / merged.sizes[..., None]) @ tokens).to(x.dtype), merged

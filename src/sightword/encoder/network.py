@@ -1,6 +1,5 @@
 """SigLIP 2's two towers in PyTorch, under the names that `encoder.convert` gives their weights."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -8,14 +7,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sightword.encoder.convert import DEPTH, HEADS, TEXT_LENGTH, WIDTH
-from sightword.encoder.merging import Groups, merge, spread
+from sightword.encoder.merging import Adapter, Groups, merge, spread
 from sightword.encoder.windows import GRID, PATCH_SIZE, window_mask
 from sightword.layers import Linear, attend, split
 
 # From this block of the vision tower on, few of an MLP's units fire anywhere in a picture.
 FIRST_SPARSE = 8
-# For `fast`: how many tokens are left after a block's attention. The first blocks need them all.
-MERGES = {2: 150, 4: 112, 6: 80, 8: 56}
+# For `fast`: how many tokens enter a block. The first blocks need them all.
+MERGES = {3: 120, 4: 84, 6: 54}
 
 
 class FeedForward(nn.Module):
@@ -37,16 +36,10 @@ class Block(nn.Module):
         self.out = Linear(WIDTH, WIDTH, per_token=False)
         self.mlp = FeedForward()
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.mlp(self.attention(x))
-
-    def attention(self, x: Tensor, groups: Groups | None = None) -> Tensor:
-        """A merged token draws as much attention as its patches would."""
+    def forward(self, x: Tensor, groups: Groups | None = None) -> Tensor:
         query, key, value = split(self.qkv(self.norm(x)), 3)
-        bias = (
-            groups.sizes.log().to(x.dtype)[:, None].expand(-1, x.shape[1], -1) if groups else None
-        )
-        return x + self.out(attend(query, key, value, HEADS, bias))
+        bias = groups.bias.to(x.dtype) if groups else None
+        return self.mlp(x + self.out(attend(query, key, value, HEADS, bias)))
 
 
 class RegionPool(nn.Module):
@@ -69,9 +62,12 @@ class RegionPool(nn.Module):
 
 
 class VisionTower(nn.Module):
-    def __init__(self, merges: Mapping[int, int] | None = None) -> None:
+    def __init__(self, fast: bool = False) -> None:
         super().__init__()
-        self.merges = merges or {}
+        self.merges = MERGES if fast else {}
+        self.adapters = nn.ModuleDict(
+            {str(i): Adapter() for i in range(min(MERGES), DEPTH) if fast}
+        )
         self.patch = nn.Parameter(torch.zeros(PATCH_SIZE * PATCH_SIZE * 3, WIDTH))
         self.positions = nn.Parameter(torch.zeros(GRID * GRID, WIDTH))
         self.blocks: Any = nn.ModuleList(Block() for _ in range(DEPTH))
@@ -86,10 +82,10 @@ class VisionTower(nn.Module):
         patches = grid.reshape(len(pixels), GRID * GRID, -1).to(self.patch.dtype) / 127.5 - 1
         x, groups = patches @ self.patch + self.positions, None
         for i, block in enumerate(self.blocks):
-            x = block.attention(x, groups)
             if i in self.merges:
                 x, groups = merge(x, groups, self.merges[i])
-            x = block.mlp(x)
+            mended = self.adapters[str(i)](block.norm(x), groups) if groups else None
+            x = block(x, groups) if mended is None else block(x, groups) + mended
         x = self.norm(x)
         return functional.normalize(self.pool(x, groups), dim=-1), spread(x, groups)
 

@@ -18,6 +18,7 @@ SHIPPED = Path(__file__).parent.parent / "weights" / "encoder"
 # Checkpoints record this, and cached files are kept under it. The last number counts changes
 # to preprocessing, calibration, quantisation or the windows: all that heads are trained on.
 IDENTITY = f"siglip2-base-patch16-224-{hub.REVISION[:8]}-int8-1"
+FAST = "vision-fast"  # the name of its shipped graph and adapters
 
 
 def prepared(tower: str) -> Weights:
@@ -27,6 +28,10 @@ def prepared(tower: str) -> Weights:
             return mapped(path, read_spans(file))
     except (ValueError, KeyError, OSError) as error:
         raise damaged(path) from error
+
+
+def vision_tower(fast: bool) -> Weights:
+    return prepared("vision") | (load_file(SHIPPED / f"{FAST}.safetensors") if fast else {})
 
 
 def prepared_file(tower: str) -> Path:

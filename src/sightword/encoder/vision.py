@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sightword.encoder.prepare import SHIPPED, prepared, prepared_file
+from sightword.encoder.prepare import FAST, SHIPPED, prepared_file, vision_tower
 from sightword.runtime.graph import Graph
 from sightword.runtime.parallel import cores
 
@@ -20,7 +20,7 @@ class ImageEncoder:
         """`fast` merges tokens. A graph is loaded only when a picture needs it."""
         prepared_file("vision")
         self.workers = cores()  # how many pictures to give it at once
-        self._file = SHIPPED / ("vision-fast.onnx" if fast else "vision.onnx")
+        self._fast, self._file = fast, SHIPPED / f"{FAST if fast else 'vision'}.onnx"
         self._graphs: dict[int, Graph] = {}
         self._lock = threading.Lock()
 
@@ -36,5 +36,5 @@ class ImageEncoder:
         """
         with self._lock:
             if threads not in self._graphs:
-                self._graphs[threads] = Graph(self._file, prepared("vision"), threads)
+                self._graphs[threads] = Graph(self._file, vision_tower(self._fast), threads)
         return Features(*(output[0] for output in self._graphs[threads](pixels[None])))

@@ -41,7 +41,7 @@ class Suite:
             paths = (folder / "nouns.json", folder / "labels.json")
             nouns, names = (_references(x, ids) if x.exists() and not given else {} for x in paths)
             captions = coco_captions(coco, path) if coco and "annotations" in coco else {}
-            if (boxes := folder / "instances.json").exists():
+            if (boxes := path.with_name("instances.json")).exists():
                 scoring["instances"], scoring["classes"] = coco_instances(boxes)
             scorer = CaptionScorer(captions, coco_domains(coco) if ids else {}, **scoring)
             suite = cls(folder, nouns, names, scorer, ids)

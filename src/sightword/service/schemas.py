@@ -6,6 +6,7 @@ from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from sightword.results import BEAM, MIN_SCORE, TOP_K, WIDEST_BEAM, Search, TagSource
+from sightword.words.lists import typed_lines
 
 MOST_WORDS = 10_000  # in a list; each new one takes a thirtieth of a second
 
@@ -37,7 +38,12 @@ class Describing(BaseModel):
         """Words stay in lists, because the model would take a lone string for a file's path."""
         given = {name: value for name, value in self if name not in ("image", "preview")}
         for name in ("labels", "add", "block", "mention"):
-            given[name] = [x for text in given[name] for x in text.splitlines() if x.strip()]
+            lines = "\n".join(given[name])
+            given[name] = (
+                [*filter(str.strip, lines.splitlines())]
+                if name == "mention"
+                else typed_lines(lines)
+            )
             if len(given[name]) > MOST_WORDS:
                 raise ValueError(f"{name} can have {MOST_WORDS:,} lines at most")
         return given | {"labels": given["labels"] if self.labels else None}

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from sightword.datasets.shards import parquet_rows
 from sightword.encoder import convert, hub
-from sightword.encoder.network import MERGES, TextTower, VisionTower
+from sightword.encoder.network import TextTower, VisionTower
 from sightword.encoder.prepare import float_weights
 from sightword.encoder.text import TEMPLATE
 from sightword.encoder.tokens import LabelTokenizer
@@ -38,7 +38,6 @@ def build_encoder(data: Path, folder: Path) -> None:
             network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
             if tower == "vision":
                 sample = torch.tensor(np.stack(pixels))
-                export(VisionTower(MERGES), "forward", [sample[:1]], folder / "vision-fast.onnx")
             else:
                 ids = np.array([*map(LabelTokenizer(), map(TEMPLATE.format, labels))])
                 table = tensors["embeddings.token_embedding.weight"]

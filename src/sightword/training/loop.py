@@ -18,6 +18,7 @@ from tqdm import tqdm
 
 from sightword.errors import DataError
 from sightword.runtime.cache import atomic
+from sightword.runtime.parallel import cores
 from sightword.training.curves import Point, save_curves
 
 # An example's index with randomness of its own, so that it comes out alike in any process.
@@ -41,6 +42,7 @@ class Schedule:
 
 def processes() -> Accelerator:
     """This process among those that `accelerate launch` or `torchrun` started, if either did."""
+    torch.set_num_threads(min(torch.get_num_threads(), cores()))  # it overlooks a container's quota
     return Accelerator(
         cpu=not torch.cuda.is_available(),
         kwargs_handlers=[

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 
@@ -12,7 +13,7 @@ LIMIT = 38  # pieces in a caption
 
 # Words that may recur, but cannot end a sentence.
 LINKS = frozenset(
-    "a the some and or of in on at to with by for from near next is are its his her their "
+    "a the some and or of in on at to with by for from near next is are be its his her their "
     "that as into onto while against under over beside behind through across along among "
     "around above below beneath between during about toward towards atop underneath inside "
     "without upon , 's".split()
@@ -27,6 +28,8 @@ class Grammar:
     tails: np.ndarray  # pieces that may be added to any word
     links: np.ndarray
     nouns: np.ndarray  # words that can take a plural
+    colours: Collection[int] = ()  # those that would guess at a person's skin
+    people: Sequence[int] = ()
     copies: Collection[Tokens] = ()  # the tags' words, and whole mentions
     countable: Collection[Tokens] = ()  # those of them that can take a plural
     rivals: Mapping[int, Sequence[int]] = field(default_factory=dict)  # what each piece rules out
@@ -50,6 +53,8 @@ class Grammar:
             mask |= fresh
             mask[[word[0] for word in unsaid if len(word) <= room]] = True
             mask[[rival for piece in said for rival in self.rivals.get(piece, ())]] = False
+            if any(x in self.colours for x in takewhile(lambda x: not self.links[x], said[:-3:-1])):
+                mask[self.people] = False
         if last is not None:
             mask[SEP] = not self.links[last]
             if room > 0 and last != PLURAL:

@@ -17,6 +17,7 @@ from sightword.vocabulary.vocabulary import Vocabulary
 # Cosines from which two tags name one thing, if one is the other's broader term and if not.
 NESTED = 0.4
 ALIKE = 0.7
+SKIN = ("black", "white", "brown")
 AMOUNTS = ("couple", "few", "dozen")
 
 
@@ -36,7 +37,10 @@ class Wording:
             for group in (grammar.LINKS, self.plurals, animals)
         )
         self.content = own & ~links
-        self._grammar = grammar.Grammar(own & ~self.tails & ~barred, own & self.tails, links, nouns)
+        persons = {y for x in vocabulary.entries if x.kind == "person" for y in (x.label, x.plural)}
+        colours, people = ([pieces.ids[x] for x in y if x in pieces.ids] for y in (SKIN, persons))
+        free = own & ~self.tails & ~barred
+        self._grammar = grammar.Grammar(free, own & self.tails, links, nouns, colours, people)
         self._kin = grammar.kin(pieces.ids)
 
     def rules(
@@ -55,6 +59,8 @@ class Wording:
         countable = {x for x in copies if any(x[-len(noun) :] == noun for noun in endings)}
         rivals = {} if constraints else ChainMap(self._rival_tags(tags), self._kin)
         rules = replace(self._grammar, copies=copies, countable=countable, rivals=rivals)
+        if any(word in SKIN for tag in asked for word in tag.label.split()):  # the user's own words
+            rules = replace(rules, colours=())
         return self._without(blocked, rules) if blocked else rules
 
     def _without(

@@ -65,7 +65,12 @@ def _lines(path: Path) -> tuple[str, ...]:
         content = file.read(LARGEST_FILE + 1)
     if len(content) > LARGEST_FILE:
         raise ValueError(f"a file of labels can have {LARGEST_FILE >> 20} MB at most")
-    cells = (_cell(line) for line in decoded(content, str(path)).splitlines())
+    return typed_lines(decoded(content, str(path)))
+
+
+def typed_lines(text: str) -> tuple[str, ...]:
+    """A list's lines, less its comments and what a spreadsheet adds."""
+    cells = (_cell(line.translate(_UNSEEN)) for line in text.splitlines())
     lines = tuple(x for x in cells if x and not re.match(r"#+(\s|$)", x))
     # "tench, Tinca tinca" is one of ImageNet's labels, so a comma alone is no sign.
     if any("\t" in x for x in lines) or (len(lines) == 1 and re.search("[,;]", lines[0])):

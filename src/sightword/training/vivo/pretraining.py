@@ -17,7 +17,7 @@ from sightword.training.loop import Schedule, Visit, fit
 from sightword.training.vivo.corpus import Corpus, Row
 from sightword.training.vivo.examples import context_inputs
 from sightword.vivo.network import Network
-from sightword.vivo.pieces import MASK, Pieces, TagRow
+from sightword.vivo.pieces import MASK, SPECIAL, Pieces, TagRow
 
 LIMIT = 15  # pieces of tags
 MASKED = 0.15
@@ -50,7 +50,8 @@ def pretrain(
             tags.append(pieces.tag_row([labels[j] for j in random.permutation(len(labels))], LIMIT))
             slots.append(choose_slots(tags[-1], settings.masking == "one", random))
             regions.append(corpus.regions(key)[: settings.regions])
-        return tag_loss(network, tags, slots, regions, settings.masking == "matching", moved)
+        matching = settings.masking == "matching"
+        return tag_loss(network, tags, slots, regions, matching, moved, settings.corrupt)
 
     sizes = [settings.regions + len(pieces.tag_row(tags, LIMIT).pieces) for _, tags in rows]
     batches = batches_of(
@@ -58,7 +59,7 @@ def pretrain(
     )
     schedule = Schedule(settings.rate, settings.warm_up)
     identity = (rows, settings.bert, settings.random_start, settings.regions, settings.masking)
-    fit(network, batches, loss, schedule, run, identity)
+    fit(network, batches, loss, schedule, run, (identity, settings.corrupt))
     if moved:
         print(f"Matching moved {moved[True]} of {moved.total()} masked tags", file=sys.stderr)
 
@@ -75,6 +76,12 @@ def choose_slots(row: TagRow, one_piece: bool, random: np.random.Generator) -> S
     return slots
 
 
+def corrupted(chosen: Tensor, pieces: int) -> Tensor:
+    """80% become [MASK], 10% another piece, and 10% stay."""
+    lots, others = torch.rand(chosen.shape), torch.randint(len(SPECIAL), pieces, chosen.shape)
+    return torch.where(lots < 0.8, MASK, torch.where(lots < 0.9, others, chosen))
+
+
 def tag_loss(
     network: Network,
     rows: Sequence[TagRow],
@@ -82,14 +89,16 @@ def tag_loss(
     regions: Sequence[np.ndarray],
     matching: bool,
     moved: Counter[bool],
+    corrupt: bool = False,
 ) -> Tensor:
     """Equation 1, as a mean over the masked pieces. `moved` counts what the matching did."""
     tags, marks, present, features = context_inputs(network, rows, regions)
     where = [(i, place) for i, row in enumerate(slots) for slot in row for place in slot]
     masked = tuple(torch.tensor(where).T)
-    tags[masked], marks[(*masked, 0)] = MASK, 0  # a score would tell the slots apart
-    (states,) = network.states(tags, marks, present, features)
     table = network.pieces.table
+    tags[masked] = corrupted(tags[masked], len(table)) if corrupt else MASK
+    marks[(*masked, 0)] = 0  # a score would tell the slots apart
+    (states,) = network.states(tags, marks, present, features)
     log_probs = (states[masked] @ (table - table.mean(dim=0)).T).float().log_softmax(dim=1)
 
     targets: list[int] = []

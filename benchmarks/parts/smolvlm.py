@@ -8,10 +8,10 @@ from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from sightword.inputs.images import read_picture
+from sightword.results import File
 
 REPOSITORY = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PROMPT = "Write a short caption for this image."
-BATCH = 4
 LONGEST = 40  # tokens
 
 
@@ -23,11 +23,9 @@ class SmolVLM:
         self._processor.tokenizer.padding_side = "left"
         self._model = AutoModelForImageTextToText.from_pretrained(REPOSITORY, dtype=torch.float32)
 
-    def __call__(self, paths: Sequence[str], prompt: str = PROMPT) -> list[str]:
-        """The first sentence of each answer."""
-        images = [read_picture(path).upright for path in paths]
-        batches = (images[i : i + BATCH] for i in range(0, len(images), BATCH))
-        answers = (answer for batch in batches for answer in self._answers(batch, prompt))
+    def __call__(self, paths: Sequence[File], prompt: str = PROMPT) -> list[str]:
+        """The first sentence of each answer, as one batch."""
+        answers = self._answers([read_picture(path).upright for path in paths], prompt)
         return [re.split(r"(?<=\.)\s", answer.strip())[0] for answer in answers]
 
     @torch.inference_mode()

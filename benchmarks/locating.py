@@ -1,6 +1,6 @@
 """Scores and boxes for COCO's 80 names, as `--labels` and `--boxes` give them.
 
-    python benchmarks/locating.py FOLDER [--model FOLDER]...    # images/ and instances.json
+    python benchmarks/locating.py FOLDER [--fast] [--model FOLDER]...  # images/, instances.json
 
 Each figure comes for all classes, and for the 15 that zero-shot detection usually withholds.
 """
@@ -123,8 +123,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", action="append", default=[None])
+    parser.add_argument("--fast", action="store_true")
     call = parser.parse_args()
-    truth, model = Truth(call.folder), sightword.load()
+    truth, model = Truth(call.folder), sightword.load(fast=call.fast)
     sights = list(ordered_map(lambda path: model.see(path, 1), truth.paths))
     zero_shot(truth, sights)
     for folder in call.model:

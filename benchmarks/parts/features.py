@@ -118,15 +118,18 @@ def _python(feature: str, photos: Sequence[Path], home: Path) -> float:
 
 
 def _step(folder: Path, home: Path) -> float:
-    """The schedule is asked for a rate once in each step."""
+    """The decoder's median step, from the moments at which each asks for its learning rate."""
     from sightword.training.loop import Schedule
 
-    moments, rate = [], Schedule.__call__
-    with mock.patch.object(
-        Schedule, "__call__", lambda *x: moments.append(time.perf_counter()) or rate(*x)
-    ):
+    moments, rate = {}, Schedule.__call__
+
+    def noted(schedule: Schedule, step: int, steps: int) -> float:
+        moments[step] = time.perf_counter()
+        return rate(schedule, step, steps)
+
+    with mock.patch.object(Schedule, "__call__", noted):
         sightword.train(folder, home / "model", epochs=EPOCHS)
-    return statistics.median(b - a for a, b in pairwise(moments))
+    return statistics.median(b - a for a, b in pairwise(moments.values()))
 
 
 def _http(feature: str, photos: Sequence[Path], _: Path) -> Cost:

@@ -63,6 +63,7 @@ def _warmed(call: argparse.Namespace) -> "sightword.pipeline.Model":
     from PIL import Image
 
     model = sightword.load(call.model, fast=call.fast, device=call.device)
-    for threads in (None, 1):
-        model.describe(model.see(Image.new("RGB", (1, 1)), threads), boxes=True)
+    # Both graphs come before the other heads, since loading one takes twice its memory.
+    for sight in [model.see(Image.new("RGB", (1, 1)), threads) for threads in (None, 1)]:
+        model.describe(sight, boxes=True)
     return model

@@ -70,8 +70,9 @@ class VisionTower(nn.Module):
         )
         self.patch = nn.Parameter(torch.zeros(PATCH_SIZE * PATCH_SIZE * 3, WIDTH))
         self.positions = nn.Parameter(torch.zeros(GRID * GRID, WIDTH))
-        self.blocks: Any = nn.ModuleList(Block() for _ in range(DEPTH))
-        for i, block in enumerate(self.blocks):
+        blocks = [Block() for _ in range(DEPTH)]
+        self.blocks: Any = nn.ModuleList(blocks)
+        for i, block in enumerate(blocks):
             block.mlp.fc2.upward, block.mlp.fc2.sparse = i < FIRST_SPARSE, i >= FIRST_SPARSE
         self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
         self.pool = RegionPool()

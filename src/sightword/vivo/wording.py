@@ -18,6 +18,9 @@ from sightword.vocabulary.vocabulary import Vocabulary
 NESTED = 0.4
 ALIKE = 0.7
 SKIN = ("black", "white", "brown")
+# Beside the vocabulary's words for people, and less those in "a white passenger train" and so on.
+PEOPLE = "guy guys lady ladies gentleman gentlemen dude dudes male males female females".split()
+THINGS = "passenger portrait selfie police cowboy shepherd butcher".split()
 AMOUNTS = ("couple", "few", "dozen")
 
 
@@ -38,6 +41,7 @@ class Wording:
         )
         self.content = own & ~links
         persons = {y for x in vocabulary.entries if x.kind == "person" for y in (x.label, x.plural)}
+        persons = persons.union(PEOPLE).difference(THINGS)
         colours, people = ([pieces.ids[x] for x in y if x in pieces.ids] for y in (SKIN, persons))
         free = own & ~self.tails & ~barred
         self._grammar = grammar.Grammar(free, own & self.tails, links, nouns, colours, people)

@@ -39,7 +39,7 @@ OFFERED = {
     "step": ("python",),  # the command runs the same loop
 }
 EPOCHS, CLIENTS = 5, 8
-UPLOADS = 20  # photos in a request that teaches, so that large ones stay under its limit
+UPLOADS = 5  # photos in a request that teaches a word
 
 
 def measure(feature: str, interface: str, photos: Sequence[Path]) -> Cost:

@@ -24,6 +24,9 @@ class Graph:
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(w) for w in weights.values()]
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
+        # Planning a run's memory holds 20 MB for no speed, and an arena as much again for 1%,
+        # which is worth it only in the graphs that work through many pictures.
+        options.enable_mem_pattern, options.enable_cpu_mem_arena = False, threads == 1
         options.log_severity_level = 4  # failures arrive as exceptions
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
@@ -33,7 +36,6 @@ class Graph:
                 options,
                 providers=["CPUExecutionProvider"],
                 enable_fallback=False,  # which would read the weights again
-                disabled_optimizers=["SkipLayerNormFusion"],  # six times slower than its parts
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise ModelError(f"cannot load {path} with its weights: {error}") from error

@@ -12,6 +12,7 @@ Weights = dict[str, np.ndarray]
 # Without VNNI, x86 adds two uint8 x int8 products in 16 bits: 2 * 255 * 64 still fits.
 MATRIX_LIMIT = 64
 TABLE_LIMIT = 127
+ROWS = 4096  # at once: the text tower's table would take 1.6 GB of temporary arrays
 
 
 def quantise(weights: Weights) -> Weights:
@@ -41,5 +42,8 @@ def dequantise(stored: Weights) -> Weights:
 
 
 def _round_rows(matrix: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    scale = np.maximum(np.abs(matrix).max(axis=1), 1e-12).astype(np.float32) / limit
-    return np.rint(matrix / scale[:, None]).astype(np.int8, order="C"), scale
+    rows, scale = np.empty(matrix.shape, np.int8), np.empty(len(matrix), np.float32)
+    for some in (slice(i, i + ROWS) for i in range(0, len(matrix), ROWS)):
+        scale[some] = np.maximum(np.abs(matrix[some]).max(axis=1), 1e-12).astype(np.float32) / limit
+        rows[some] = np.rint(matrix[some] / scale[some, None])
+    return rows, scale

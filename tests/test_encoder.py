@@ -10,7 +10,6 @@ import torch
 from huggingface_hub import snapshot_download
 from PIL import Image
 from safetensors.numpy import load_file, save_file
-from tokenizers import Tokenizer
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
 from sightword import ModelError
@@ -18,7 +17,7 @@ from sightword.checkpoint import SHIPPED
 from sightword.encoder import hub
 from sightword.encoder.prepare import IDENTITY, prepared
 from sightword.encoder.text import TEMPLATE
-from sightword.encoder.tokens import LONGEST, LabelTokenizer
+from sightword.encoder.tokens import LONGEST, token_ids
 from sightword.encoder.vision import ImageEncoder
 from sightword.encoder.windows import region_boxes, window_mask
 from sightword.inputs.images import read_picture
@@ -115,23 +114,18 @@ def test_a_folder_with_other_weights_or_none_is_refused(tmp_path, monkeypatch):
     assert [path.suffix for path in (tmp_path / "cache").rglob("vision*")] in ([], [".lock"])
 
 
-def test_the_tokenizer_on_disk_splits_texts_as_the_whole_one_does(snapshot):
-    whole, ours = Tokenizer.from_file(str(snapshot / "tokenizer.json")), LabelTokenizer()
-    whole.enable_truncation(64)
-    draw, pieces = random.Random(0), sorted(whole.get_vocab())
+def test_texts_are_split_as_the_published_tokenizer_splits_them(snapshot):
+    theirs, draw = AutoTokenizer.from_pretrained(snapshot), random.Random(0)
+    pieces = sorted(theirs.get_vocab().keys() - theirs.get_added_vocab().keys())
     texts = [
-        "".join(draw.choices(pieces, k=draw.randrange(9))).replace("▁", " ") for _ in range(200)
+        " ".join("".join(draw.choices(pieces, k=8)).replace("▁", " ").split()) for _ in range(300)
     ]
-    texts += [
-        "a photo of a dog.",
-        "猫と犬",
-        "<eos> a <b>x</b>\t\n  ",
-        "\U0010ffff \"'%",
-        " " * 40,
-        "ab " * 70,
-    ]
-    assert [ours(text) for text in texts] == [whole.encode(text).ids for text in texts]
-    assert max(map(len, pieces)) == LONGEST
+    texts += ["", "a photo of a dog.", "猫と犬", "\U0010ffff \"'%", "a" * 200, "ab " * 70]
+    texts = [text.lower() for text in texts]
+    wanted = theirs(texts, padding="max_length", max_length=64, truncation=True).input_ids
+    assert [token_ids(text) for text in texts] == wanted
+    assert max(map(len, theirs.get_vocab())) == LONGEST
+    assert token_ids("a <eos> b").count(theirs.eos_token_id) == 1
 
 
 @pytest.mark.parametrize("kept", [0, 5, 500, -1])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sightword.encoder.prepare import SHIPPED, prepared
-from sightword.encoder.tokens import LabelTokenizer
+from sightword.encoder.tokens import token_ids
 from sightword.runtime.graph import Graph
 
 TEMPLATE = "a photo of a {}."
@@ -11,7 +11,6 @@ TEMPLATE = "a photo of a {}."
 
 class TextEncoder:
     def __init__(self) -> None:
-        self._tokenizer = LabelTokenizer()
         weights = prepared("text")
         del weights["tokens.table"], weights["tokens.scale"]
         self._graph = Graph(SHIPPED / "text.onnx", weights)
@@ -21,7 +20,7 @@ class TextEncoder:
         return self.sentence(TEMPLATE.format(label))
 
     def sentence(self, text: str) -> np.ndarray:
-        ids = self._tokenizer(text.lower())
+        ids = token_ids(text.lower())
         stored = prepared("text")  # mapped anew, so that the table's 197 MB never gather in memory
         rows = stored["tokens.table"][ids] * stored["tokens.scale"][ids, None]
         return self._graph(rows[None])[0][0]

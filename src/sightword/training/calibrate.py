@@ -18,7 +18,7 @@ from sightword.encoder import convert, hub
 from sightword.encoder.network import TextTower, VisionTower
 from sightword.encoder.prepare import float_weights
 from sightword.encoder.text import TEMPLATE
-from sightword.encoder.tokens import LabelTokenizer
+from sightword.encoder.tokens import token_ids
 from sightword.inputs.images import read_picture
 from sightword.training.export import export
 
@@ -39,7 +39,7 @@ def build_encoder(data: Path, folder: Path) -> None:
             if tower == "vision":
                 sample = torch.tensor(np.stack(pixels))
             else:
-                ids = np.array([*map(LabelTokenizer(), map(TEMPLATE.format, labels))])
+                ids = np.array([token_ids(TEMPLATE.format(x)) for x in labels])
                 table = tensors["embeddings.token_embedding.weight"]
                 sample = torch.tensor(table[ids])
             export(network, "forward", [sample[:1]], folder / f"{tower}.onnx")

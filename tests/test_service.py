@@ -177,7 +177,9 @@ def test_too_large_or_stalled_uploads_are_refused_and_free_their_place(model, mo
 
 def test_of_200_clients_each_gets_an_answer_or_is_told_when_to_return():
     opened, places = threading.Event(), admission.WAITING + cores()
-    stuck = SimpleNamespace(see=lambda *_: opened.wait(), describe=lambda *_, **__: Result("a"))
+    stuck = SimpleNamespace(
+        workers=cores(), see=lambda *_: opened.wait(), describe=lambda *_, **__: Result("a")
+    )
     with (
         hosting(create_app(stuck)) as url,
         httpx.Client(base_url=url, limits=httpx.Limits(), timeout=99, trust_env=False) as client,

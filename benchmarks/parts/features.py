@@ -46,7 +46,9 @@ def measure(feature: str, interface: str, photos: Sequence[Path]) -> Cost:
     with _scratch(feature, photos) as home:
         if interface == "python":
             return Cost(*in_new_process(_python, feature, photos, home))
-        return (_command if interface == "command" else _http)(feature, photos, home)
+        if interface == "http":  # the client's uploads would count in every later child's memory
+            return in_new_process(_http, feature, photos)[0]
+        return _command(feature, photos, home)
 
 
 def prepare() -> None:
@@ -132,7 +134,7 @@ def _step(folder: Path, home: Path) -> float:
     return statistics.median(b - a for a, b in pairwise(moments.values()))
 
 
-def _http(feature: str, photos: Sequence[Path], _: Path) -> Cost:
+def _http(feature: str, photos: Sequence[Path]) -> Cost:
     with server(*["--fast"] * (feature == "fast")) as (client, process):
 
         def describe(photo: Path) -> None:

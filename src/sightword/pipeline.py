@@ -57,15 +57,9 @@ class Model:
         check_choice("device", device, Device)
         # Taught words are kept, so they always come from the default encoder.
         self._heads, self._default = Heads(folder), ImageEncoder()
-        self._encoder = (
-            _gpu_encoder(fast)
-            if device == "cuda"
-            else ImageEncoder(fast)
-            if fast
-            else self._default
-        )
-        self.workers = self._encoder.workers  # how many pictures it is best given at once
         variant = "-fast" * fast + "-cuda" * (device == "cuda")
+        self._encoder = _encoder(fast, device) if variant else self._default
+        self.workers = self._encoder.workers  # how many pictures it is best given at once
         self._store = Store(store, variant)
         self._edition = model_edition(self._heads.folders.values()) + variant if store else ""
         self._taught, self._ready = lru_cache(1)(self._read_taught), lru_cache(8)(self._prepare)
@@ -172,7 +166,9 @@ class Model:
         return self._store.result(image, name, partial(self.see, image, threads), description)
 
 
-def _gpu_encoder(fast: bool) -> "GpuEncoder":
+def _encoder(fast: bool, device: Device) -> "ImageEncoder | GpuEncoder":
+    if device == "cpu":
+        return ImageEncoder(fast)
     with needs("cuda", "using a GPU"):
         from sightword.encoder.gpu import GpuEncoder
     return GpuEncoder(fast)

@@ -39,9 +39,8 @@ class GpuEncoder:
         self._waiting.put((pixels, answer := Future[Features]()))
         with self._lock:
             while not answer.done():
-                self._encode(
-                    [self._waiting.get() for _ in range(min(self._waiting.qsize(), BATCH))]
-                )
+                count = min(self._waiting.qsize(), BATCH)
+                self._encode([self._waiting.get() for _ in range(count)])
         return answer.result()
 
     @torch.inference_mode()
@@ -52,9 +51,8 @@ class GpuEncoder:
             for i, (_, answer) in enumerate(batch):
                 answer.set_result(Features(regions[i].copy(), patches[i].copy()))
         except BaseException as error:  # Ctrl-C too: every caller in the batch needs an answer
-            failed = (
-                ModelError(f"the GPU failed: {error}") if isinstance(error, RuntimeError) else error
-            )
+            if isinstance(error, RuntimeError):
+                error = ModelError(f"the GPU failed: {error}")
             for _, answer in batch:
                 if not answer.done():
-                    answer.set_exception(failed)
+                    answer.set_exception(error)

@@ -76,7 +76,5 @@ def _joins(costs: Tensor, count: int) -> Tensor:
     denser = loneliness[:, None] < loneliness[..., None]
     leaders = costs.masked_fill(~denser, torch.inf).amin(-1).topk(count).indices
     # A leader joins itself even if another is just like it, so no group is empty.
-    to_leaders = costs.masked_fill(itself, -1).gather(
-        2, leaders[:, None].expand(-1, len(itself), -1)
-    )
-    return to_leaders.argmin(-1)
+    columns = leaders[:, None].expand(-1, len(itself), -1)
+    return costs.masked_fill(itself, -1).gather(2, columns).argmin(-1)

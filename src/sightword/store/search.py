@@ -59,9 +59,8 @@ def search(
         seen.append((path_of(image) or "", store.embedding(image, partial(see, image, threads))))
         return Result(None)
 
-    results = tqdm(
-        each_picture(unpack(new, exclude), look, workers), "New photos", delay=2, leave=False
-    )
+    looks = each_picture(unpack(new, exclude), look, workers)
+    results = tqdm(looks, "New photos", delay=2, leave=False)
     failed = tuple(result for result in results if result.error)
     paths += (path for path, _ in seen)
     embeddings += (embedding for _, embedding in seen)

@@ -9,9 +9,10 @@ import timeit
 from functools import partial
 from pathlib import Path
 
+from parts.photos import found_in
+
 from sightword.checkpoint import SHIPPED
 from sightword.encoder.vision import ImageEncoder
-from sightword.inputs.files import expand
 from sightword.inputs.images import read_picture
 from sightword.nxtp.decoder import Decoder
 from sightword.nxtp.prefix import Prefix
@@ -31,7 +32,7 @@ def main() -> None:
     parser.add_argument("--photos", type=int, default=96)
     parser.add_argument("--model", type=Path, default=SHIPPED)
     call = parser.parse_args()
-    paths = [path for path in expand([call.folder]) if isinstance(path, str)][: call.photos]
+    paths = found_in(call.folder)[: call.photos]
     encoder, decoder = ImageEncoder(), Decoder.load(call.model / "decoder")
     prefixes = [decoder.read(encoder(x.pixels), x) for x in map(read_picture, paths)]
     rounds = [

@@ -13,11 +13,11 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
+from parts.photos import found_in
 from parts.smolvlm import SmolVLM
 from PIL import Image, ImageDraw, ImageOps
 
 import sightword
-from sightword.inputs.files import expand
 from sightword.inputs.images import read_picture
 
 COLUMNS, ROWS = 4, 3
@@ -63,4 +63,4 @@ if __name__ == "__main__":
     if (out / "verdicts.txt").exists():
         print(dict(count_verdicts(out)))
     else:
-        write_sheets([path for path in expand([pictures]) if isinstance(path, str)], out)
+        write_sheets([*map(str, found_in(pictures))], out)

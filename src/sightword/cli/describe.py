@@ -43,7 +43,8 @@ def run(call: argparse.Namespace) -> int:
         call.parser.error("--draw and --device cuda work on one machine, not with --ray")
     if call.ray:
         return _run_on_ray(call, options)
-    pictures, total = sources.pictures(call, partial(_was_drawn, call.draw) if call.draw else None)
+    skip = partial(_was_drawn, call.draw.resolve()) if call.draw else None
+    pictures, total = sources.pictures(call, skip)
     describe = partial(_drawn if call.draw else describing.described, call, options)
     shown = choose(call.format, call.output) is html
     results = _with_members(describe, pictures) if shown else describe(pictures)
@@ -62,11 +63,8 @@ def _was_drawn(folder: Path, path: str) -> bool:
     """The drawings' folder may lie among the photos, where a second run would find them."""
     from sightword.drawings import is_drawing
 
-    return (
-        Path(path).parent.resolve() == folder.resolve()
-        and Path(path).is_file()
-        and is_drawing(Path(path))
-    )
+    file = Path(path)
+    return file.parent.resolve() == folder and file.is_file() and is_drawing(file)
 
 
 def _drawn(call: argparse.Namespace, options: Options, pictures: Any) -> Iterator[Result]:
